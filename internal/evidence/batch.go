@@ -1,0 +1,211 @@
+package evidence
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/workledger/workledger/internal/wire"
+)
+
+// FormatVersion is the first byte of a batch. A batch then holds a table of sources and the records;
+// a record is 8 bytes of time, its source's index, its body's length, and the body.
+const FormatVersion = 1
+
+// Builder is the Sink that encodes observations as one batch. The zero value is ready.
+type Builder struct {
+	indexes     map[*Source]uint64
+	table       []byte
+	records     []byte
+	scratch     []byte
+	count       int
+	first, last Time
+}
+
+// Add encodes one observation.
+func (b *Builder) Add(o *Observation) {
+	index, known := b.indexes[o.Source]
+	if !known {
+		index = b.addSource(o.Source)
+	}
+	if b.count == 0 {
+		b.first, b.last = o.At, o.At
+	}
+	b.count++
+	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
+
+	records := binary.LittleEndian.AppendUint64(b.records, uint64(o.At))
+	records = append(wire.AppendUint(records, index), 0)
+	bodyAt := len(records)
+	records = appendBody(records, o)
+	if size := len(records) - bodyAt; size < 0x80 {
+		records[bodyAt-1] = byte(size)
+	} else {
+		b.scratch = wire.AppendUint(b.scratch[:0], uint64(size))
+		records = slices.Replace(records, bodyAt-1, bodyAt, b.scratch...)
+	}
+	b.records = records
+}
+
+func (b *Builder) addSource(s *Source) uint64 {
+	if b.indexes == nil {
+		b.indexes = map[*Source]uint64{}
+	}
+	index := uint64(len(b.indexes))
+	b.indexes[s] = index
+	b.scratch = wire.AppendUint(b.scratch[:0], uint64(s.Traits))
+	for _, text := range s.texts() {
+		b.scratch = wire.AppendText(b.scratch, *text)
+	}
+	b.table = wire.AppendText(b.table, b.scratch)
+	return index
+}
+
+func (s *Source) texts() [10]*string {
+	return [...]*string{
+		&s.System, &s.Namespace, &s.Destination, &s.Queue, &s.Group, &s.Class, &s.Key, &s.Partition, &s.Worker, &s.Route,
+	}
+}
+
+// Len returns the number of observations added since the last Finish.
+func (b *Builder) Len() int { return b.count }
+
+// Size returns roughly the bytes that Finish would give.
+func (b *Builder) Size() int { return len(b.table) + len(b.records) }
+
+// Finish returns the batch, which shares nothing with the builder, and empties the builder.
+func (b *Builder) Finish() Batch {
+	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.indexes)))
+	batch := Batch{
+		data: slices.Concat(head, b.table, b.records), recordsAt: len(head) + len(b.table),
+		count: b.count, first: b.first, last: b.last,
+	}
+	clear(b.indexes)
+	b.table, b.records, b.count = b.table[:0], b.records[:0], 0
+	return batch
+}
+
+// Batch is a checked, immutable run of encoded observations, in no particular order.
+type Batch struct {
+	data        []byte
+	recordsAt   int
+	count       int
+	first, last Time
+}
+
+// ParseBatch checks bytes that came from storage or another process, and keeps them.
+func ParseBatch(data []byte) (Batch, error) {
+	in := wire.NewReader(data)
+	if version := in.Byte(); version != FormatVersion {
+		return Batch{}, fmt.Errorf("evidence has format %d, and this build reads format %d", version, FormatVersion)
+	}
+	sources := in.Count()
+	for range sources {
+		in.Bytes()
+	}
+	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
+	var o Observation
+	for in.More() {
+		at, source, body := readRecord(&in)
+		o = Observation{At: at, Aliases: o.Aliases[:0]}
+		fields := wire.NewReader(body)
+		if readBody(&fields, &o); fields.Err() != nil || source >= uint64(sources) {
+			in.Fail()
+		}
+		batch.count++
+		batch.first, batch.last = min(batch.first, at), max(batch.last, at)
+	}
+	if in.Err() != nil || len(data) > math.MaxUint32 {
+		return Batch{}, fmt.Errorf("evidence: %w", wire.ErrDamaged)
+	}
+	return batch, nil
+}
+
+func readRecord(in *wire.Reader) (at Time, source uint64, body []byte) {
+	return Time(binary.LittleEndian.Uint64(in.Fixed(8))), in.Uint(), in.Bytes()
+}
+
+// Bytes returns the encoding, which the caller must not change.
+func (b *Batch) Bytes() []byte { return b.data }
+
+// Len returns the number of observations.
+func (b *Batch) Len() int { return b.count }
+
+// Span returns the earliest and the latest time in the batch.
+func (b *Batch) Span() (first, last Time) { return b.first, b.last }
+
+// Positions yields the time of each record and its position, for Decode.
+func (b *Batch) Positions() iter.Seq2[Time, uint32] {
+	return func(yield func(Time, uint32) bool) {
+		for in := wire.NewReader(b.data[b.recordsAt:]); in.More(); {
+			position := uint32(b.recordsAt + in.Pos())
+			if at, _, _ := readRecord(&in); !yield(at, position) {
+				return
+			}
+		}
+	}
+}
+
+// Record returns a record's source and its body, whose first byte orders by kind. Together with the
+// time they are the same for a repeated observation, whichever batch it is in.
+func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
+	in := wire.NewReader(b.data[position:])
+	_, source, body := readRecord(&in)
+	return sources[source], body
+}
+
+// Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
+func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
+	in := wire.NewReader(b.data[position:])
+	at, source, body := readRecord(&in)
+	aliases := o.Aliases[:0]
+	*o = Observation{}
+	o.Source, o.At, o.Aliases = sources[source], at, aliases
+	in = wire.NewReader(body)
+	readBody(&in, o)
+}
+
+// Replay sends every observation to a sink, in the batch's order.
+func (b *Batch) Replay(cache *SourceCache, sink Sink) {
+	sources := cache.Sources(b)
+	var o Observation
+	for _, position := range b.Positions() {
+		b.Decode(position, sources, &o)
+		sink.Add(&o)
+	}
+}
+
+// SourceCache gives equal sources of different batches one pointer. The zero value is ready.
+type SourceCache struct {
+	known map[string]*Source
+	bytes int
+}
+
+// maxCachedSourceBytes bounds the cache under churning names; when reached, it starts again.
+const maxCachedSourceBytes = 4 << 20
+
+// Sources decodes a batch's table.
+func (c *SourceCache) Sources(b *Batch) []*Source {
+	if c.known == nil || c.bytes > maxCachedSourceBytes {
+		*c = SourceCache{known: map[string]*Source{}}
+	}
+	in := wire.NewReader(b.data[1:b.recordsAt])
+	sources := make([]*Source, in.Count())
+	for i := range sources {
+		raw := in.Bytes()
+		s := c.known[string(raw)]
+		if s == nil {
+			fields := wire.NewReader(raw)
+			s = &Source{Traits: Traits(fields.Uint())}
+			for _, text := range s.texts() {
+				*text = fields.Text()
+			}
+			c.known[string(raw)] = s
+			c.bytes += 2*len(raw) + 256
+		}
+		sources[i] = s
+	}
+	return sources
+}

@@ -1,0 +1,188 @@
+package evidence
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/workledger/workledger/internal/wire"
+)
+
+// A record's body is its kind and outcome, a byte that says which of these parts follow, and the parts.
+const (
+	partFlags = 1 << iota
+	partStart
+	partID
+	partSelf
+	partParent
+	partLink
+	partNumbers
+	partRare
+)
+
+// appendBody encodes all of an observation but its time and source.
+func appendBody(b []byte, o *Observation) []byte {
+	b = append(b, byte(o.Kind)<<4|byte(o.Outcome), 0)
+	partsAt := len(b) - 1
+	var parts byte
+	if o.Flags != 0 {
+		parts |= partFlags
+		b = binary.LittleEndian.AppendUint16(b, uint16(o.Flags))
+	}
+	if o.Start != 0 {
+		parts |= partStart
+		b = wire.AppendUint(b, uint64(o.At.Since(o.Start)))
+	}
+	if !o.ID.IsZero() {
+		parts |= partID
+		b = appendID(b, &o.ID)
+	}
+	if !o.Self.IsZero() {
+		parts |= partSelf
+		b = appendContext(b, &o.Self)
+	}
+	if !o.Parent.IsZero() {
+		parts |= partParent
+		b = append(b, o.Parent[:]...)
+	}
+	if !o.Link.IsZero() {
+		parts |= partLink
+		b = appendContext(b, &o.Link)
+	}
+	if o.Threshold|o.Attempt != 0 || o.Count|o.Offset != 0 {
+		parts |= partNumbers
+		b = wire.AppendUint(wire.AppendUint(b, uint64(o.Threshold)), uint64(o.Attempt))
+		b = wire.AppendInt(wire.AppendInt(b, o.Count), o.Offset)
+	}
+	if o.EnqueuedAt|o.EligibleAt|o.LeaseExpiresAt != 0 || o.Slots|o.Active != 0 ||
+		len(o.Aliases) != 0 || o.Dependency != nil || o.Page != nil {
+		parts |= partRare
+		b = appendRare(b, o)
+	}
+	b[partsAt] = parts
+	return b
+}
+
+// readBody fills a zeroed observation whose At is set.
+func readBody(in *wire.Reader, o *Observation) {
+	head := in.Fixed(2)
+	o.Kind, o.Outcome = Kind(head[0]>>4), Outcome(head[0]&15)
+	parts := head[1]
+	if parts&partFlags != 0 {
+		o.Flags = Flags(binary.LittleEndian.Uint16(in.Fixed(2)))
+	}
+	if parts&partStart != 0 {
+		o.Start = o.At - Time(in.Uint())
+	}
+	if parts&partID != 0 {
+		readID(in, &o.ID)
+	}
+	if parts&partSelf != 0 {
+		readContext(in, &o.Self)
+	}
+	if parts&partParent != 0 {
+		o.Parent = SpanID(in.Fixed(8))
+	}
+	if parts&partLink != 0 {
+		readContext(in, &o.Link)
+	}
+	if parts&partNumbers != 0 {
+		o.Threshold, o.Attempt = uint16(in.Uint()), uint16(in.Uint())
+		o.Count, o.Offset = in.Int(), in.Int()
+	}
+	if parts&partRare != 0 {
+		readRare(in, o)
+	}
+	if o.Kind == 0 || o.Kind >= kindEnd || o.Outcome >= outcomeEnd || (o.Kind == SnapshotPage) != (o.Page != nil) {
+		in.Fail()
+	}
+}
+
+func appendRare(b []byte, o *Observation) []byte {
+	for _, t := range [...]Time{o.EnqueuedAt, o.EligibleAt, o.LeaseExpiresAt} {
+		b = wire.AppendInt(b, int64(t))
+	}
+	b = wire.AppendUint(wire.AppendUint(b, uint64(o.Slots)), uint64(o.Active))
+	b = wire.AppendUint(b, uint64(len(o.Aliases)))
+	for i := range o.Aliases {
+		b = appendID(b, &o.Aliases[i])
+	}
+	if b = appendBool(b, o.Dependency != nil); o.Dependency != nil {
+		b = appendDependency(b, o.Dependency)
+	}
+	if b = appendBool(b, o.Page != nil); o.Page != nil {
+		p := o.Page
+		b = wire.AppendText(b, p.Snapshot)
+		for _, n := range [...]int64{int64(p.Number), int64(p.Total), int64(p.Skew), int64(p.TerminalSince)} {
+			b = wire.AppendInt(b, n)
+		}
+		b = wire.AppendText(appendBool(b, p.Failed), p.Rows)
+	}
+	return b
+}
+
+func readRare(in *wire.Reader, o *Observation) {
+	o.EnqueuedAt, o.EligibleAt, o.LeaseExpiresAt = Time(in.Int()), Time(in.Int()), Time(in.Int())
+	o.Slots, o.Active = uint32(in.Uint()), uint32(in.Uint())
+	for range in.Count() {
+		var id ID
+		if readID(in, &id); in.Err() != nil {
+			return
+		}
+		o.Aliases = append(o.Aliases, id)
+	}
+	if in.Byte() != 0 {
+		dependency := readDependency(in)
+		o.Dependency = &dependency
+	}
+	if in.Byte() != 0 {
+		o.Page = &Page{
+			Snapshot: in.Text(), Number: int(in.Int()), Total: int(in.Int()), Skew: time.Duration(in.Int()),
+			TerminalSince: Time(in.Int()), Failed: in.Byte() != 0, Rows: in.Bytes(),
+		}
+	}
+}
+
+func appendBool(b []byte, set bool) []byte {
+	if set {
+		return append(b, 1)
+	}
+	return append(b, 0)
+}
+
+func appendID(b []byte, id *ID) []byte {
+	b = append(b, byte(id.Form)<<2|byte(id.Role>>1))
+	if id.Form == LongForm {
+		return wire.AppendText(b, id.Long)
+	}
+	return append(b, id.Packed[:id.Form.size()]...)
+}
+
+func readID(in *wire.Reader, id *ID) {
+	head := in.Byte()
+	id.Form, id.Role = Form(head>>2), 1<<min(head&3, 2)
+	switch {
+	case id.Form == LongForm:
+		id.Long = in.Text()
+	case id.Form == NoID || id.Form > LongForm:
+		in.Fail()
+	default:
+		copy(id.Packed[:], in.Fixed(id.Form.size()))
+	}
+}
+
+func appendContext(b []byte, c *Context) []byte {
+	return append(append(b, c.Trace[:]...), c.Span[:]...)
+}
+
+func readContext(in *wire.Reader, c *Context) {
+	raw := in.Fixed(24)
+	c.Trace, c.Span = TraceID(raw), SpanID(raw[16:])
+}
+
+func appendDependency(b []byte, d *Dependency) []byte {
+	return wire.AppendInt(wire.AppendText(wire.AppendText(b, d.Kind), d.Owner), int64(d.Deadline))
+}
+
+func readDependency(in *wire.Reader) Dependency {
+	return Dependency{Kind: in.Text(), Owner: in.Text(), Deadline: Time(in.Int())}
+}

@@ -1,0 +1,2 @@
+// Package ledger keeps the account of work by identity.
+package ledger
