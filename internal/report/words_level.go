@@ -1,0 +1,131 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/workledger/workledger/internal/ledger"
+	"github.com/workledger/workledger/internal/verdict"
+)
+
+// Level is how much attention a verdict asks for. A greater level is worse.
+type Level uint8
+
+// The levels.
+const (
+	LevelOK Level = iota
+	LevelUndecided
+	LevelSuspected
+	LevelConfirmed
+	NumLevels
+)
+
+func (l Level) String() string {
+	return [NumLevels]string{"ok", "undecided", "suspected", "confirmed"}[l]
+}
+
+// VerdictLevel ranks a verdict of either kind.
+func VerdictLevel(v verdict.Verdict) Level {
+	switch {
+	case v.Name.Undecided():
+		return LevelUndecided
+	case !v.Name.Violated() && !v.Name.Starved():
+		return LevelOK
+	case v.Confidence == verdict.Confirmed:
+		return LevelConfirmed
+	}
+	return LevelSuspected
+}
+
+// QueueLevel is the worse of a queue's two levels.
+func QueueLevel(q *ledger.Queue) Level {
+	return max(VerdictLevel(q.Conservation), VerdictLevel(q.Starvation))
+}
+
+// Levels counts queues by level.
+type Levels [NumLevels]int64
+
+// CountLevels counts the queues of a cut.
+func CountLevels(cut *ledger.Cut) (counts Levels) {
+	for i := range cut.Queues {
+		counts[QueueLevel(&cut.Queues[i])]++
+	}
+	return counts
+}
+
+// Troubled is the number of queues that are violated or starved.
+func (c Levels) Troubled() int64 { return c[LevelConfirmed] + c[LevelSuspected] }
+
+// Worst is the highest level that any queue has.
+func (c Levels) Worst() (worst Level) {
+	for level, n := range c {
+		if n > 0 {
+			worst = Level(level)
+		}
+	}
+	return worst
+}
+
+// Headline sums up all queues in one sentence.
+func (c Levels) Headline() string {
+	all := c.Troubled() + c[LevelUndecided] + c[LevelOK]
+	switch {
+	case all == 0:
+		return "No queue has been seen yet"
+	case c.Troubled() == 1:
+		return fmt.Sprintf("1 of %s needs attention", Count(all, "queue"))
+	case c.Troubled() > 1:
+		return fmt.Sprintf("%d of %s need attention", c.Troubled(), Count(all, "queue"))
+	case c[LevelUndecided] > 0:
+		return fmt.Sprintf("Nothing wrong was seen, but %d of %s cannot be judged", c[LevelUndecided], Count(all, "queue"))
+	}
+	return "Nothing is lost or starving in " + Count(all, "queue")
+}
+
+// WorstFirst orders a cut's queues by level, then by open findings, then by the oldest wait.
+func WorstFirst(cut *ledger.Cut) []*ledger.Queue {
+	queues := make([]*ledger.Queue, len(cut.Queues))
+	for i := range queues {
+		queues[i] = &cut.Queues[i]
+	}
+	// Sound queues keep the order of their names, so that a page does not shuffle them at each cut.
+	urgency := func(q *ledger.Queue) float64 {
+		if !q.Starvation.Name.Starved() {
+			return 0
+		}
+		return q.OldestAge.Seconds() / q.Objective.Seconds()
+	}
+	slices.SortStableFunc(queues, func(a, b *ledger.Queue) int {
+		if byLevel := cmp.Compare(QueueLevel(b), QueueLevel(a)); byLevel != 0 {
+			return byLevel
+		}
+		return cmp.Or(cmp.Compare(total(b.OpenFindings[:]), total(a.OpenFindings[:])), cmp.Compare(urgency(b), urgency(a)))
+	})
+	return queues
+}
+
+func total(counts []int64) (sum int64) {
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
+}
+
+// SortFindings puts open findings first, then confirmed ones, then the worse verdict, then the older.
+func SortFindings(findings []ledger.Finding) {
+	rank := func(f *ledger.Finding) int {
+		place := slices.Index(verdict.Accusations[:], f.Verdict)
+		if f.Verdict.Confidence != verdict.Confirmed {
+			place += len(verdict.Accusations)
+		}
+		if f.State != ledger.FindingOpen {
+			place += 2 * len(verdict.Accusations)
+		}
+		return place
+	}
+	slices.SortStableFunc(findings, func(a, b ledger.Finding) int {
+		return cmp.Or(cmp.Compare(rank(&a), rank(&b)), cmp.Compare(a.AcceptedAt, b.AcceptedAt), strings.Compare(a.ID, b.ID))
+	})
+}
