@@ -53,6 +53,7 @@ type Condition struct {
 	Values []string    `mapstructure:"values"`
 	Error  *bool       `mapstructure:"error"`
 	OTTL   string      `mapstructure:"ottl"`
+	All    []Condition `mapstructure:"all"`
 	Any    []Condition `mapstructure:"any"`
 	// None lists conditions that must all fail.
 	None []Condition `mapstructure:"none"`

@@ -1,0 +1,71 @@
+# The conventions, with what is particular to each broker.
+profiles:
+  - name: kafka
+    extends: messaging
+    system: kafka
+    advice: >-
+      Record messaging.consumer.group.name on consumer spans. Add the kafka_metrics receiver, with its consumers
+      scraper, so that a group without lag shows what it skipped.
+    traits: [fan_out, log, hides_backoff, names_alike]
+    match: {attributes: {messaging.system: kafka}}
+    fields:
+      offset: [messaging.kafka.offset, messaging.kafka.message.offset]
+    metrics:
+      - name: kafka.consumer_group.lag_sum
+        gives: depth
+        fields: {destination: [topic], group: [group]}
+
+  - name: rabbitmq
+    extends: messaging
+    system: rabbitmq
+    advice: >-
+      Set a message id when publishing. Add the rabbitmq receiver, so that an empty queue shows what never came.
+    match: {attributes: {messaging.system: rabbitmq}}
+    fields:
+      # The current conventions name a destination {exchange}:{routing key}, and a consumer adds :{queue}.
+      destination: ["messaging.destination.name ~ {}:*", messaging.destination.name, messaging.destination]
+      queue: ["messaging.destination.name ~ *:*:{}", messaging.source.name]
+      key: [messaging.rabbitmq.destination.routing_key, messaging.rabbitmq.routing_key]
+    rules:
+      # The requeue flag is not recorded, so a rejected message may come again.
+      - {name: reject, when: {attributes: {messaging.operation.name: reject}}, operation: settle, outcome: retry}
+    metrics:
+      # One point for ready messages and one for unacknowledged ones.
+      - name: rabbitmq.message.current
+        gives: depth
+        parts: 2
+        fields: {destination: [resource:rabbitmq.queue.name], queue: []}
+
+  - name: sqs
+    extends: messaging
+    system: aws_sqs
+    system_aliases: [aws.sqs, AmazonSQS]
+    advice: Report work.settled when the application deletes a message, with its message id as work.id.
+    traits: [hides_backoff, dead_letters_at_max, names_alike]
+    match: {attributes: {messaging.system: [aws_sqs, aws.sqs, AmazonSQS]}}
+    rules:
+      - name: batch send
+        when: {kind: producer, attributes: {rpc.method: [SendMessageBatch, SQS/SendMessageBatch, Sqs/SendMessageBatch]}}
+        operation: send
+        flags: [hidden_batch]
+
+  - name: sns
+    extends: messaging
+    system: aws.sns
+    system_aliases: [aws_sns]
+    match: {attributes: {messaging.system: [aws.sns, aws_sns]}}
+    rules:
+      - name: batch publish
+        when: {kind: producer, attributes: {rpc.method: [PublishBatch, SNS/PublishBatch, Sns/PublishBatch]}}
+        operation: send
+        flags: [hidden_batch]
+
+  - name: gcp-pubsub
+    extends: messaging
+    system: gcp_pubsub
+    advice: >-
+      Give the subscription a dead-letter policy, so that attempts are numbered, and set max_attempts to match it.
+    traits: [fan_out, hides_backoff, dead_letters_at_max]
+    match: {attributes: {messaging.system: gcp_pubsub}}
+    fields:
+      attempt: [messaging.gcp_pubsub.message.delivery_attempt]

@@ -1,0 +1,191 @@
+package profile
+
+import (
+	"math"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/workledger/workledger/internal/evidence"
+)
+
+// message is the observation being made, with what was read on the way to it.
+type message struct {
+	evidence.Observation
+	// batchSize is noBatch unless the span gives one.
+	batchSize int64
+	// idList is the attribute that lists the messages' ids, if there is one.
+	idList *key
+	// lostID says that an id was there but unusable.
+	lostID     bool
+	dependency evidence.Dependency
+}
+
+const noBatch = -1
+
+// begin starts an observation. Outcome is what the span's status or the rule implies.
+func (r *Reader) begin(ru *rule, at evidence.Time, outcome evidence.Outcome) {
+	aliases := r.Aliases[:0]
+	r.message = message{}
+	r.Kind, r.Flags, r.At, r.Outcome, r.Aliases, r.batchSize = ru.kind, ru.flags, at, outcome, aliases, noBatch
+}
+
+// readFields fills the observation from the attributes last scanned. An unusable value is left out.
+func (r *Reader) readFields(b *binding) {
+	if r.Source = r.source(b); r.Source == nil {
+		return
+	}
+	for i := range b.details {
+		detail := &b.details[i]
+		if detail.field == fieldIDs {
+			r.idList = detail.places[0].key
+		} else if v := r.first(detail.places); v.present() && !r.setField(detail.field, v) {
+			r.malformed = true
+		}
+	}
+}
+
+func (r *Reader) setField(f field, v value) (ok bool) {
+	switch f {
+	case fieldWorkID:
+		return r.addID(v, evidence.WorkID)
+	case fieldID:
+		return r.addID(v, evidence.MessageID)
+	case fieldOffset:
+		return r.setOffset(v)
+	case fieldCount:
+		var n int64
+		if n, ok = v.count(math.MaxInt32); ok {
+			r.batchSize = n
+		}
+	case fieldAttemptsBefore:
+		if r.Attempt, ok = v.attempt(); ok && r.Kind != evidence.Queued {
+			r.Attempt++
+		}
+	case fieldAttempt:
+		r.Attempt, ok = v.attempt()
+	case fieldMaxAttempts:
+		var limit uint16
+		if limit, ok = v.attempt(); r.Outcome == evidence.Retry && limit > 0 && r.Attempt >= limit {
+			r.Outcome = evidence.DeadLettered
+		}
+	case fieldEnqueuedAt:
+		r.EnqueuedAt, ok = v.time()
+	case fieldEligibleAt:
+		r.EligibleAt, ok = v.time()
+	case fieldLeaseSeconds:
+		length, ok := v.seconds()
+		if length > 0 && r.At > 0 && r.At < farFuture {
+			r.LeaseExpiresAt = r.At.Add(length)
+		}
+		return ok
+	case fieldLeaseExpiresAt:
+		r.LeaseExpiresAt, ok = v.time()
+	case fieldOutcome:
+		var outcome evidence.Outcome
+		if outcome, ok = attemptOutcomes[britishSpelling(v.text)]; ok {
+			r.Outcome = outcome
+		}
+	case fieldVerified:
+		var verified bool
+		if verified, ok = v.boolean(); verified {
+			r.Flags |= evidence.Verified
+		}
+	case fieldDependencyKind, fieldDependencyOwner, fieldDependencyDeadline:
+		r.Dependency = &r.dependency
+		return r.setDependency(&r.dependency, f, v)
+	case fieldSlots, fieldActive:
+		return r.setFigure(f, v)
+	}
+	return ok
+}
+
+func britishSpelling(outcome string) string {
+	if outcome == "canceled" { //nolint:misspell // the spelling that is also accepted
+		return "cancelled"
+	}
+	return outcome
+}
+
+func (r *Reader) addID(v value, role evidence.Role) bool {
+	if len(v.text) > r.set.maxIDBytes {
+		r.lostID = true
+		return false
+	}
+	r.addAlias(v.id(role))
+	return true
+}
+
+// addAlias relies on ids being read best first.
+func (r *Reader) addAlias(id evidence.ID) {
+	if r.ID.IsZero() {
+		r.ID = id
+	} else if id.Form != r.ID.Form || id.Packed != r.ID.Packed || id.Long != r.ID.Long {
+		r.Aliases = append(r.Aliases, id)
+	}
+}
+
+// setOffset takes a negative offset, or one without a partition, as unknown.
+func (r *Reader) setOffset(v value) bool {
+	offset, ok := v.integer()
+	if ok && offset >= 0 && offset < math.MaxInt64 && r.Source.Partition != "" {
+		r.addAlias(evidence.PositionID(r.Source.Partition, offset))
+		if r.Kind != evidence.Accepted {
+			r.Offset = offset + 1
+		}
+	}
+	return ok
+}
+
+func (r *Reader) setDependency(d *evidence.Dependency, f field, v value) (ok bool) {
+	switch f {
+	case fieldDependencyKind:
+		d.Kind, ok = r.shortText(v)
+	case fieldDependencyOwner:
+		d.Owner, ok = r.shortText(v)
+	default:
+		d.Deadline, ok = v.time()
+	}
+	return ok
+}
+
+func (r *Reader) setFigure(f field, v value) bool {
+	n, ok := v.count(math.MaxUint32 - 1)
+	switch {
+	case !ok:
+	case f == fieldSlots:
+		r.Slots = uint32(n) + 1
+	default:
+		r.Active = uint32(n) + 1
+	}
+	return ok
+}
+
+// shortText returns a name as valid UTF-8, unless it is too long.
+func (r *Reader) shortText(v value) (string, bool) {
+	if len(v.text) > r.set.maxIDBytes {
+		return "", false
+	}
+	return validText(v.String()), true
+}
+
+// emitListed sends the observation once for each id in the span's list, and reports whether there were any.
+func (r *Reader) emitListed() (emitted bool) {
+	list := r.slots[r.idList.present]
+	emitOne := func(element pcommon.Value) {
+		r.ID, r.Aliases = evidence.ID{}, r.Aliases[:0]
+		if !r.addID(valueOf(element), evidence.MessageID) {
+			r.malformed = true
+		} else if !r.ID.IsZero() {
+			r.emit()
+			emitted = true
+		}
+	}
+	if list.Type() != pcommon.ValueTypeSlice {
+		emitOne(list)
+		return emitted
+	}
+	for _, element := range list.Slice().All() {
+		emitOne(element)
+	}
+	return emitted
+}
