@@ -142,13 +142,15 @@ func (c *compiler) rule(path string, config *RuleConfig) rule {
 		ru.flags |= evidence.Deferred
 	}
 	if config.Outcome != "" && err == nil {
-		switch op.kind {
-		case evidence.Accepted:
+		switch {
+		case op.kind == evidence.Accepted:
 			ru.outcome, err = choose(sendOutcomes, config.Outcome)
-		case evidence.Processed, evidence.Settled:
+		case op.isReceive():
+			ru.outcome, err = choose(receiveOutcomes, config.Outcome)
+		case op.kind == evidence.Processed || op.kind == evidence.Settled:
 			ru.outcome, err = choose(attemptOutcomes, config.Outcome)
 		default:
-			err = errors.New("only create, send, process and settle have an outcome")
+			err = errors.New("only create, send, receive, process and settle have an outcome")
 		}
 		c.check(path+".outcome", config.Outcome, err)
 	}
@@ -188,7 +190,7 @@ func (c *compiler) finish(ru rule, p *compiledProfile) *rule {
 	c.ruleCount++
 	ru.index, ru.profile, ru.system = c.ruleCount, &p.Info, p.system
 	ru.fields = ru.fields.over(&p.fields)
-	if p.Traits.Has(evidence.Log) {
+	if p.Traits.Has(evidence.Log | evidence.GroupIsService) {
 		ru.fields[fieldService] = parseEach(c, "", []string{"resource:service.name"}, c.parsePlace)
 	}
 	for f := range fieldEnd {

@@ -77,7 +77,7 @@ func (r *Reader) isBatch(ru *rule) bool {
 	case !r.ID.IsZero() || r.batchSize == 1:
 		return false
 	}
-	isDelivery := r.Kind == evidence.Processed || ru.operation == operation{kind: evidence.Leased}
+	isDelivery := r.Kind == evidence.Processed || ru.isReceive()
 	return !isDelivery || !r.parentMayBeProducer()
 }
 

@@ -12,6 +12,8 @@ type operation struct {
 	flags evidence.Flags
 }
 
+func (op operation) isReceive() bool { return op == operation{kind: evidence.Leased} }
+
 var operations = map[string]operation{
 	"create":  {evidence.Accepted, evidence.CreateOnly},
 	"send":    {kind: evidence.Accepted},
@@ -27,6 +29,7 @@ var operations = map[string]operation{
 
 var (
 	sendOutcomes    = map[string]evidence.Outcome{"refused": evidence.Refused, "unknown": evidence.Unknown}
+	receiveOutcomes = map[string]evidence.Outcome{"delivered": evidence.Delivered}
 	attemptOutcomes = map[string]evidence.Outcome{
 		"completed": evidence.Completed, "cancelled": evidence.Cancelled, "dead_lettered": evidence.DeadLettered,
 		"retry": evidence.Retry, "delivered": evidence.Delivered,
@@ -37,7 +40,7 @@ var traitNames = map[string]evidence.Traits{
 	"unordered": evidence.Unordered, "fan_out": evidence.FanOut, "log": evidence.Log,
 	"hides_outcome": evidence.HidesOutcome, "hides_backoff": evidence.HidesBackoff,
 	"dead_letters_at_max": evidence.DeadLettersAtMax, "transactional": evidence.Transactional,
-	"names_alike": evidence.NamesAlike,
+	"names_alike": evidence.NamesAlike, "group_is_service": evidence.GroupIsService,
 }
 
 // ruleFlags change how a rule's spans are read.
@@ -50,12 +53,12 @@ const (
 	deferred
 	// ignoreLinks: the span's links do not stand for messages.
 	ignoreLinks
-	// ignoreParent: the span's parent is never a message's creation context.
-	ignoreParent
+	// ignoreError: the span's error is the job's, and does not mean that the operation failed.
+	ignoreError
 )
 
 var ruleFlagNames = map[string]ruleFlags{
-	"hidden_batch": hiddenBatch, "deferred": deferred, "ignore_links": ignoreLinks, "ignore_parent": ignoreParent,
+	"hidden_batch": hiddenBatch, "deferred": deferred, "ignore_links": ignoreLinks, "ignore_error": ignoreError,
 }
 
 // rule is how one sort of span, event or metric is read.

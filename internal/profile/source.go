@@ -79,6 +79,7 @@ func (r *Reader) newSource(b *binding) *evidence.Source {
 	if s.Partition == "-1" {
 		s.Partition = ""
 	}
+	s.Traits &^= evidence.GroupIsService
 	if s.Group == "" && names[fieldService] != "" {
 		s.Group = names[fieldService]
 		s.Traits |= evidence.GroupIsService

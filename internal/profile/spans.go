@@ -71,7 +71,7 @@ func (r *Reader) match() (b *binding, failed bool) {
 	p := r.plan()
 	for _, c := range p.candidates {
 		if c.rest == nil || c.rest(r) {
-			return c.binding, p.failed
+			return c.binding, p.failed && c.options&ignoreError == 0
 		}
 	}
 	return nil, false
@@ -124,7 +124,7 @@ func (r *Reader) impliedOutcome(ru *rule, failed bool) evidence.Outcome {
 		return ru.outcome
 	case ru.kind == evidence.Processed && failed:
 		return evidence.Retry
-	case hidden && (ru.kind == evidence.Processed || ru.operation == operation{kind: evidence.Leased}):
+	case hidden && (ru.kind == evidence.Processed || ru.isReceive()):
 		return evidence.Delivered
 	case ru.kind == evidence.Processed || ru.kind == evidence.Settled:
 		return evidence.Completed
@@ -139,7 +139,7 @@ func (r *Reader) observeSpan(b *binding, outcome evidence.Outcome) {
 	r.Start = min(stamp(span.StartTimestamp()), r.At)
 	r.Self = evidence.Context{Trace: evidence.TraceID(span.TraceID()), Span: evidence.SpanID(span.SpanID())}
 	r.Parent = evidence.SpanID(span.ParentSpanID())
-	if !r.Parent.IsZero() && (knownLocal(span.Flags()) || b.options&ignoreParent != 0) {
+	if !r.Parent.IsZero() && knownLocal(span.Flags()) {
 		r.Flags |= evidence.ParentIsLocal
 	}
 	if state := span.TraceState().AsRaw(); state != "" {
@@ -162,7 +162,7 @@ func (r *Reader) parentMayBeProducer() bool {
 // emitUnlinked sends the observation of a span that has no link to a message.
 func (r *Reader) emitUnlinked(ru *rule, failed bool) {
 	named := !r.ID.IsZero()
-	isReceive := ru.operation == operation{kind: evidence.Leased}
+	isReceive := ru.isReceive()
 	switch {
 	case r.Kind == evidence.Accepted:
 		r.emitSend(ru)

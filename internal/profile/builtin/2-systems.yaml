@@ -22,9 +22,8 @@ profiles:
       Set a message id when publishing. Add the rabbitmq receiver, so that an empty queue shows what never came.
     match: {attributes: {messaging.system: rabbitmq}}
     fields:
-      # The current conventions name a destination {exchange}:{routing key}, and a consumer adds :{queue}.
-      destination: ["messaging.destination.name ~ {}:*", messaging.destination.name, messaging.destination]
-      queue: ["messaging.destination.name ~ *:*:{}", messaging.source.name]
+      # The current conventions name a consumer's destination {exchange}:{routing key}:{queue}, less repeats.
+      queue: ["messaging.destination.name ~ *:{}", messaging.source.name]
       key: [messaging.rabbitmq.destination.routing_key, messaging.rabbitmq.routing_key]
     rules:
       # The requeue flag is not recorded, so a rejected message may come again.
@@ -69,3 +68,27 @@ profiles:
     match: {attributes: {messaging.system: gcp_pubsub}}
     fields:
       attempt: [messaging.gcp_pubsub.message.delivery_attempt]
+
+  - name: jms
+    extends: messaging
+    system: jms
+    advice: >-
+      Opt in to the current messaging conventions (otel.semconv-stability.opt-in=messaging in the Java agent), which
+      name the subscription.
+    # Spans do not tell a queue from a topic, whose subscribers must each have their own account.
+    traits: [fan_out, hides_backoff, dead_letters_at_max, group_is_service, names_alike]
+    match: {attributes: {messaging.system: jms}}
+
+  - name: servicebus
+    extends: messaging
+    system: servicebus
+    advice: Set lease to the entity's lock duration, and max_attempts to its maximum delivery count.
+    traits: [fan_out, hides_backoff, dead_letters_at_max]
+    match: {attributes: {messaging.system: servicebus}}
+    fields:
+      destination: ["messaging.destination.name ~ {}/Subscriptions/*", "messaging.source.name ~ {}/Subscriptions/*",
+                    messaging.destination.name, messaging.source.name]
+      group: [messaging.destination.subscription.name, messaging.servicebus.destination.subscription_name,
+              "messaging.destination.name ~ */Subscriptions/{}", "messaging.source.name ~ */Subscriptions/{}"]
+      attempt: [messaging.servicebus.message.delivery_count]
+      enqueued_at: [messaging.servicebus.message.enqueued_time]

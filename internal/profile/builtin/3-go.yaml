@@ -32,6 +32,12 @@ profiles:
     match: {scope: github.com/riverqueue/rivercontrib/otelriver}
     fields:
       namespace: [resource:work.namespace]
+      destination: [queue]
+      key: [kind, kinds]
+      id: [id]
+      attempt: [attempt]
+      enqueued_at: [created_at]
+      eligible_at: [scheduled_at]
     rules:
       - name: insert with skipped duplicates
         when:
@@ -41,19 +47,16 @@ profiles:
         operation: send
         outcome: unknown
         flags: [hidden_batch]
-        fields: {key: [kinds]}
-      - name: insert
-        when: {kind: producer}
-        operation: send
-        flags: [hidden_batch]
-        fields: {key: [kinds]}
-      - name: work
-        when: {kind: consumer}
-        operation: process
-        fields:
-          destination: [queue]
-          key: [kind]
-          id: [id]
-          attempt: [attempt]
-          enqueued_at: [created_at]
-          eligible_at: [scheduled_at]
+      - {name: insert, when: {kind: producer}, operation: send, flags: [hidden_batch]}
+      - {name: cancelled, when: {kind: consumer, attributes: {cancel: true}}, operation: process, outcome: cancelled}
+      - {name: snoozed, when: {kind: consumer, attributes: {snooze: true}}, operation: process, outcome: retry}
+      - {name: work, when: {kind: consumer}, operation: process}
+
+  - name: sarama
+    extends: kafka
+    traits: [fan_out, log, hides_outcome, hides_backoff, names_alike]
+    match: {scope: "*/otelsarama"}
+    fields:
+      # Its message id is the bare offset, which repeats from one partition to the next.
+      id: []
+      offset: [messaging.message.id, messaging.message_id]

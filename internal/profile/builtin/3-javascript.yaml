@@ -12,9 +12,19 @@ profiles:
       id: [bullmq.job.id]
       attempt: [bullmq.job.attempts.made]
     rules:
-      - name: add
-        when: {attributes: {bullmq.queue.operation: add}}
+      - name: scheduled add
+        when: {attributes: {bullmq.queue.operation: add}, has: [bullmq.job.scheduler.id]}
         operation: send
+        flags: [deferred]
+      # A scheduler that made no job gives no id.
+      - name: add
+        when: {attributes: {bullmq.queue.operation: add}, any: [{has: [bullmq.job.id]}, {error: true}]}
+        operation: send
+      # A node of a flow may wait for its children, and the span ends before the flow is stored.
+      - name: addNode
+        when: {attributes: {bullmq.queue.operation: addNode}}
+        operation: create
+        flags: [deferred]
       - name: addBulk
         when: {attributes: {bullmq.queue.operation: addBulk}}
         operation: send
