@@ -26,6 +26,8 @@ type jsonSplitter struct {
 	next    yield
 	// recordLine is where the current document begins, or zero between documents.
 	recordLine int
+	// onePerLine says that the last whole document took one line.
+	onePerLine bool
 }
 
 func splitJSON(in io.Reader, next yield) *Error {
@@ -79,7 +81,7 @@ func (s *jsonSplitter) document() error {
 	if foreign && !known {
 		return errNoSignal
 	}
-	s.recordLine = 0
+	s.recordLine, s.onePerLine = 0, s.line() == s.recordLine
 	for _, p := range pieces {
 		if err := s.flush(p); err != nil {
 			return err
@@ -140,10 +142,7 @@ func (s *jsonSplitter) locate(err error) *Error {
 	case errors.Is(err, errNoSignal):
 		return &Error{Line: s.recordLine, Err: err}
 	case errors.Is(err, io.ErrUnexpectedEOF), isSyntax && s.onlyPaddingFrom(syntax.ByteOffset):
-		if s.recordLine == 0 {
-			s.recordLine = s.line() + 1
-		}
-		return &Error{Line: s.recordLine, Err: ErrCutOff}
+		return s.cutOff()
 	case !isSyntax:
 		return &Error{Line: s.line(), Err: err}
 	}
@@ -154,14 +153,28 @@ func (s *jsonSplitter) locate(err error) *Error {
 	return fault
 }
 
-// onlyPaddingFrom reports whether the rest of the file is what an editor or a crash leaves behind.
+// padding is what an editor or a crash leaves at the end of a file.
+const padding = " \t\r\n\x00"
+
+func (s *jsonSplitter) cutOff() *Error {
+	if s.recordLine == 0 {
+		return &Error{Line: s.line() + 1, Err: ErrCutOff}
+	}
+	end := s.decoder.InputOffset() + int64(len(bytes.TrimRight(s.decoder.UnreadBuffer(), padding)))
+	if s.onePerLine && s.lines.lineAt(end) > s.recordLine {
+		// An earlier line broke off where a value was due, and took the last line for that value.
+		return &Error{Line: s.recordLine, Err: errors.New("not JSON: the line ends inside its record")}
+	}
+	return &Error{Line: s.recordLine, Err: ErrCutOff}
+}
+
 func (s *jsonSplitter) onlyPaddingFrom(offset int64) bool {
 	unread := s.decoder.UnreadBuffer()
 	unread = unread[min(max(offset-s.decoder.InputOffset(), 0), int64(len(unread))):]
 	rest, buffer := io.MultiReader(bytes.NewReader(unread), s.lines.in), make([]byte, 4096)
 	for {
 		n, err := rest.Read(buffer)
-		if len(bytes.TrimLeft(buffer[:n], " \t\r\n\x00")) > 0 {
+		if len(bytes.TrimLeft(buffer[:n], padding)) > 0 {
 			return false
 		}
 		if err != nil {
