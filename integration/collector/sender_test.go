@@ -1,0 +1,85 @@
+//go:build integration
+
+package collector
+
+import (
+	"bytes"
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+)
+
+// request is one OTLP export, and when it is due.
+type request struct {
+	due  time.Time
+	path string
+	body []byte
+}
+
+// stream is what one exporter sends, in order.
+type stream []request
+
+// play sends the streams on time, each request to a Collector chosen at random, and again until it is
+// accepted. It returns at once, with a function that waits for the end.
+func play(t testing.TB, streams []stream, collectors ...*process) (wait func()) {
+	var senders sync.WaitGroup
+	for i, s := range streams {
+		random := rand.New(rand.NewPCG(uint64(i), 1))
+		senders.Go(func() {
+			for _, r := range s {
+				for pause := time.Until(r.due); sleep(t.Context(), pause); pause = 100 * time.Millisecond {
+					if post(t.Context(), collectors[random.IntN(len(collectors))].http, r) {
+						break
+					}
+					if time.Since(r.due) > patience {
+						t.Errorf("no Collector accepted a request to %s for %s", r.path, patience)
+						return
+					}
+				}
+			}
+		})
+	}
+	t.Cleanup(senders.Wait)
+	return senders.Wait
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func post(ctx context.Context, address string, r request) (accepted bool) {
+	call, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return false
+	}
+	call.Header.Set("Content-Type", "application/x-protobuf")
+	response, err := client.Do(call)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+func sizeOf(streams ...stream) (size int) {
+	for _, s := range streams {
+		for _, r := range s {
+			size += len(r.body)
+		}
+	}
+	return size
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
