@@ -56,11 +56,13 @@ type System struct {
 	// Queues holds the first few names.
 	Queues []string `json:"queues"`
 	// Sends and Deliveries count observations, of which one message may have several.
-	Sends      int64     `json:"sends"`
-	Deliveries int64     `json:"deliveries"`
-	Anonymous  int64     `json:"anonymous_deliveries"`
-	Joins      []Join    `json:"joins"`
-	Verdicts   []Support `json:"verdicts"`
+	Sends      int64  `json:"sends"`
+	Deliveries int64  `json:"deliveries"`
+	Anonymous  int64  `json:"anonymous_deliveries"`
+	Joins      []Join `json:"joins"`
+	// JoinsBy is the join that does the most, or empty if none finds a send.
+	JoinsBy  string    `json:"joins_by"`
+	Verdicts []Support `json:"verdicts"`
 	// Change is the one that would unlock the most, and Advice what the profiles say of their libraries.
 	Change string   `json:"change"`
 	Advice []string `json:"advice"`
@@ -76,6 +78,9 @@ type Join struct {
 }
 
 func (j Join) share() float64 { return float64(j.Found) / float64(max(j.Delivered, 1)) }
+
+// weight favours a join that finds many sends and misses few.
+func (j Join) weight() float64 { return float64(j.Found) * j.share() }
 
 // Support says how sure the telemetry lets the ledger be of one verdict.
 type Support struct {
@@ -131,9 +136,13 @@ func (d *Diagnosis) LayOut(t *report.Text) {
 var supportLevels = map[verdict.Confidence]report.Level{unsupported: report.LevelUndecided}
 
 func (s *System) layOut(t *report.Text) {
-	t.Heading("%s: how deliveries join their sends", s.Name)
+	if s.JoinsBy == "" {
+		t.Heading("%s: no delivery joins a send", s.Name)
+	} else {
+		t.Heading("%s: deliveries join their sends by %s", s.Name, s.JoinsBy)
+	}
 	t.Paragraph("  Queues     ", strings.Join(s.Queues, ", "))
-	t.Paragraph("  Evidence   ", fmt.Sprintf("%d of sends, %d of deliveries", s.Sends, s.Deliveries))
+	t.Paragraph("  Evidence   ", fmt.Sprintf("%s of sending, %d of delivery", report.Count(s.Sends, "observation"), s.Deliveries))
 	for _, j := range s.Joins {
 		text := fmt.Sprintf("%d of %s on deliveries found on a send (%.0f%%)", j.Found, report.Count(j.Delivered, j.By), 100*j.share())
 		if j.Estimated {

@@ -36,7 +36,8 @@ func (f *facts) add(o *evidence.Observation, p *policy.Policy) {
 		f.ordered = f.ordered || p.Order == policy.OrderFIFO || p.Order == "" && !o.Source.Traits.Has(evidence.Unordered)
 		f.send(o)
 	case evidence.Leased:
-		if f.leases = true; !o.Flags.Has(evidence.Renewal) {
+		if !o.Flags.Has(evidence.Renewal) {
+			f.leases = true
 			f.deliver(o)
 		}
 	case evidence.Processed:

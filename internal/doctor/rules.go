@@ -17,15 +17,18 @@ func (f *facts) diagnose(name string, unmatchedSpans bool) System {
 		Name: name, Queues: append([]string{}, f.queues...), Sends: f.sends, Deliveries: f.deliveries, Anonymous: f.anonymous,
 		Joins: []Join{}, Advice: append([]string{}, f.advice...),
 	}
-	var best float64
+	var main Join
 	for _, j := range []Join{f.byID.result("id"), f.byLink.result("link"), f.byParent.result("parent")} {
 		if j.Delivered > 0 {
-			s.Joins, best = append(s.Joins, j), max(best, j.share())
+			s.Joins = append(s.Joins, j)
+		}
+		if j.weight() > main.weight() {
+			main = j
 		}
 	}
 	// The share is of all deliveries, so that a few that join do not hide many that cannot.
-	best *= 1 - float64(f.anonymous)/float64(max(f.deliveries, 1))
-	s.Verdicts, s.Change = f.support(best > 0), f.change(best, unmatchedSpans)
+	share := main.share() * (1 - float64(f.anonymous)/float64(max(f.deliveries, 1)))
+	s.JoinsBy, s.Verdicts, s.Change = main.By, f.support(share > 0), f.change(share, unmatchedSpans)
 	return s
 }
 
@@ -66,7 +69,7 @@ func (f *facts) support(joined bool) []Support {
 		firstOf(verdict.Phantom, "needs unsampled sends, or snapshots", untracked,
 			ground{f.snapshots, confirmed, "snapshots list work that nobody accepted"},
 			ground{whole, suspected, "a delivery has no send and no producer's context"}),
-		firstOf(verdict.ExpiredLease, "needs a sign of work being taken, such as work.leased, and of its outcome", untracked,
+		firstOf(verdict.ExpiredLease, "needs work.leased or receive spans, and outcomes", untracked,
 			ground{f.leaseEnds, confirmed, "the ends of leases are reported"},
 			ground{f.leases && f.outcomes && f.leaseSet, suspected, "the setting lease gives the length"},
 			ground{f.leases && f.outcomes, unsupported, "needs the setting lease, or work.lease.expires_at"}),

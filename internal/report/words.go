@@ -40,7 +40,10 @@ func WorkName(w ledger.Work) string {
 
 // subject names an item inside a sentence.
 func subject(w ledger.Work) string {
-	if w.ID == "" {
+	switch {
+	case w == ledger.Work{}:
+		return "without an id"
+	case w.ID == "":
 		return "of " + WorkName(w)
 	}
 	return strconv.Quote(w.ID)

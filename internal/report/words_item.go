@@ -26,7 +26,15 @@ var titles = map[verdict.Name]string{
 }
 
 // Title says a verdict in a few plain words.
-func Title(name verdict.Name) string { return titles[name] }
+func Title(v verdict.Verdict) string {
+	switch v.Reason {
+	case verdict.PresumedQueued:
+		return "No sign of a loss"
+	case verdict.Empty:
+		return "Nothing is waiting"
+	}
+	return titles[v.Name]
+}
 
 const lookInBroker = "Look the id up in the broker and in the worker's logs."
 

@@ -23,7 +23,7 @@ func TestEveryAccusationGapAndStateHasWords(t *testing.T) {
 		q.OpenFindings.Add(v, 2)
 		check(report.ConservationWords(&q, 0), v)
 		check(report.FindingWords(&ledger.Finding{State: ledger.FindingOpen, Verdict: v, Work: ledger.Work{ID: "100%s"}}), v)
-		assert.NotEmpty(t, report.Title(v.Name))
+		assert.NotEmpty(t, report.Title(v))
 	}
 	for _, gap := range verdict.Gaps {
 		q := ledger.Queue{
