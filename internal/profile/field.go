@@ -130,8 +130,9 @@ func (c *compiler) parsePlace(text string) (p place, err error) {
 }
 
 var spanParts = map[string]func(*Reader) value{
-	"name":   func(r *Reader) value { return value{text: r.span.Name()} },
-	"status": func(r *Reader) value { return value{text: r.span.Status().Message()} },
+	"name":          func(r *Reader) value { return value{text: r.span.Name()} },
+	"scope_version": func(r *Reader) value { return value{text: r.scopeSpans.Scope().Version()} },
+	"status":        func(r *Reader) value { return value{text: r.span.Status().Message()} },
 }
 
 func eventTime(span ptrace.Span, name string) value {

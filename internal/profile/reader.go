@@ -34,12 +34,13 @@ type Reader struct {
 	sink  evidence.Sink
 	stats Stats
 
-	// What is being read. Outside Traces, span is noSpan.
+	// What is being read. Outside Traces, the span is the empty one in noSpans.
 	resource       pcommon.Resource
 	resourceValues []resourceValue
 	resourceSpans  ptrace.ResourceSpans
 	scopeSpans     ptrace.ScopeSpans
-	span, noSpan   ptrace.Span
+	span           ptrace.Span
+	noSpans        ptrace.ResourceSpans
 	facts          facts
 	slots          []pcommon.Value
 	// spanFacts and shadowed restore facts and slots after a link's attributes were laid over them.
@@ -59,10 +60,11 @@ type resourceValue struct {
 func (s *Set) NewReader() *Reader {
 	r := &Reader{
 		set: s, plans: map[string]*plan{}, scopes: map[string]*scope{},
-		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpan: ptrace.NewSpan(),
+		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpans: ptrace.NewResourceSpans(),
 		facts: s.words.newFacts(), spanFacts: s.words.newFacts(), slots: make([]pcommon.Value, s.words.count),
 	}
-	r.span = r.noSpan
+	r.noSpans.ScopeSpans().AppendEmpty().Spans().AppendEmpty()
+	r.leaveSpans()
 	r.sources.reset()
 	return r
 }
@@ -73,9 +75,15 @@ func (r *Reader) finish() Stats {
 	clear(r.slots)
 	clear(r.shadowed[:cap(r.shadowed)])
 	r.enterResource(pcommon.Resource{})
-	r.sink, r.stats, r.span = nil, Stats{}, r.noSpan
-	r.resourceSpans, r.scopeSpans = ptrace.ResourceSpans{}, ptrace.ScopeSpans{}
+	r.sink, r.stats = nil, Stats{}
+	r.leaveSpans()
 	return stats
+}
+
+func (r *Reader) leaveSpans() {
+	r.resourceSpans = r.noSpans
+	r.scopeSpans = r.noSpans.ScopeSpans().At(0)
+	r.span = r.scopeSpans.Spans().At(0)
 }
 
 func (r *Reader) enterResource(resource pcommon.Resource) {

@@ -3,6 +3,8 @@ package profile
 import (
 	"bytes"
 	"encoding/hex"
+	"errors"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -16,7 +18,10 @@ import (
 	"github.com/workledger/workledger/internal/evidence"
 )
 
-const defaultSkew = 5 * time.Second
+const (
+	defaultSkew   = 5 * time.Second
+	byteOrderMark = "\uFEFF"
+)
 
 // pageReader fills one page. Whatever it cannot read fails the page, since a row left out would look lost.
 type pageReader struct {
@@ -126,7 +131,7 @@ func (p *pageReader) readJSON(text []byte) bool {
 		return err
 	}
 	p.page.Rows = make([]byte, 0, len(text)/3)
-	d := jx.DecodeBytes(text)
+	d := jx.DecodeBytes(bytes.TrimPrefix(text, []byte(byteOrderMark)))
 	err := d.Arr(func(d *jx.Decoder) error {
 		err := d.ObjBytes(column)
 		if err == nil {
@@ -134,7 +139,7 @@ func (p *pageReader) readJSON(text []byte) bool {
 		}
 		return err
 	})
-	return err == nil && d.Next() == jx.Invalid && bytes.HasSuffix(bytes.TrimSpace(text), []byte("]"))
+	return err == nil && errors.Is(d.Skip(), io.EOF)
 }
 
 var rowStates = map[string]evidence.RowState{

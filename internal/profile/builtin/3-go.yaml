@@ -7,13 +7,13 @@ profiles:
       - {name: create, when: {kind: producer}, operation: send, flags: [ignore_links]}
       # A delivery is read from its subscribe span, which has the producer as its parent, and the result.
       - name: acked
-        when: {attributes: {messaging.gcp_pubsub.result: [acked, ack]}}
+        when: {attributes: {messaging.gcp_pubsub.result: acked}}
         operation: process
         outcome: completed
         flags: [ignore_links]
         fields: {count: []}
       - name: not acked
-        when: {has: [messaging.gcp_pubsub.result]}
+        when: {any: [{has: [messaging.gcp_pubsub.result]}, {attributes: {code.function: receive}, error: true}]}
         operation: process
         outcome: retry
         flags: [ignore_links]

@@ -65,16 +65,26 @@ profiles:
       offset: ["messaging.message.id ~ *.{}", "messaging.message_id ~ *.{}"]
     rules:
       - {name: recv, when: {name: recv}, operation: ignore}
+      # poll() returns the client's errors as records without a topic.
+      - {name: not a record, when: {kind: consumer, none: [{has: [messaging.destination]}]}, operation: ignore}
 
   - name: kafka-python
     extends: kafka
     advice: >-
-      Iterate over the consumer, since poll() has no spans. Add the kafka_metrics receiver, with its consumers scraper.
+      Iterate over the consumer, since poll() has no spans. Use the instrumentation's 0.66b0 or later, which shows a
+      send's true partition.
     traits: [fan_out, log, hides_outcome, hides_backoff, names_alike]
     match: {scope: opentelemetry.instrumentation.kafka}
     rules:
-      # The span's partition is worked out apart from the record's. Without a key, both are drawn at random.
-      - {name: send, when: {kind: producer}, operation: send, fields: {partition: []}}
+      # Before 0.66 the span's partition is worked out apart from the record's: without a key, at random.
+      - name: send with a guessed partition
+        when:
+          kind: producer
+          none: [{values: ["span:scope_version ~ 0.66*", "span:scope_version ~ 0.67*", "span:scope_version ~ 0.68*",
+                           "span:scope_version ~ 0.69*", "span:scope_version ~ 0.7*", "span:scope_version ~ 0.8*",
+                           "span:scope_version ~ 0.9*", "span:scope_version ~ 1.*"]}]
+        operation: send
+        fields: {partition: []}
       - {name: record, when: {kind: consumer}, operation: process}
 
   - name: aiokafka
@@ -84,7 +94,7 @@ profiles:
     fields:
       id: []
     rules:
-      # As in kafka-python, the span's partition is the record's only if there is a key.
+      # The span's partition is worked out apart from the record's: without a key, at random.
       - name: send without a key
         when: {kind: producer, none: [{has: [messaging.kafka.message.key]}]}
         operation: send
