@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -155,12 +156,14 @@ func (c *compiler) attributeIs(path, keys string, wanted any) condition {
 			continue
 		}
 		for _, item := range list {
-			switch item.(type) {
-			case string, bool, int, int64, uint64, float64:
-				choices = append(choices, isFact(c.set.words.valueFact(name, fmt.Sprint(item))))
-			default:
-				c.fail("%s is %v: want text, a number, true or false, or a list of these", path, wanted)
+			raw := pcommon.NewValueEmpty()
+			err := raw.FromRaw(item)
+			text := valueOf(raw).String()
+			if err != nil || text == "" || raw.Type() == pcommon.ValueTypeMap || raw.Type() == pcommon.ValueTypeSlice {
+				c.fail("%s is %q: want text, a number, true or false, or a list of these", path, fmt.Sprint(wanted))
+				continue
 			}
+			choices = append(choices, isFact(c.set.words.valueFact(name, text)))
 		}
 	}
 	return anyOf(choices)

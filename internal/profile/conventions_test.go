@@ -188,7 +188,7 @@ func TestMalformedSpans(t *testing.T) {
 		{"a long id makes no stranger", span{kind: consumer, attrs: op("process", idKey, tooLong)}, "sign mq/jobs"},
 		{"a long name", span{kind: producer, attrs: op("send", destKey, tooLong)}, ""},
 		{"two bad values count once", span{kind: producer, attrs: op("send", countKey, -1, "work.eligible_at", "soon")}, "accepted mq/jobs"},
-		{"an unknown outcome", span{kind: consumer, attrs: op("process", "work.outcome", "fine"), failure: "x"}, "processed retry mq/jobs"},
+		{"an unknown outcome", span{kind: consumer, attrs: op("process", idKey, "a", "work.outcome", "fine"), failure: "x"}, "processed retry mq/jobs id=a"},
 	} {
 		var got collected
 		stats := newReader(t, "").Traces(traces(t, r.span), &got)

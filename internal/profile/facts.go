@@ -1,8 +1,6 @@
 package profile
 
 import (
-	"math/bits"
-
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
@@ -10,7 +8,7 @@ import (
 // A fact is something cheap to learn about a span: its kind, that it failed, that its scope fits a pattern,
 // that it has an attribute, or that an attribute has a value which some rule asks about. Spans with the
 // same facts are read in the same way, so the rules are searched once for each set of facts.
-type fact int
+type fact uint32
 
 // A span's kind is the fact of the same number.
 const (
@@ -18,24 +16,35 @@ const (
 	firstFreeFact
 )
 
-// facts is a set, in bytes so that it can be a map's key.
-type facts []byte
+// facts is a set.
+type facts []uint64
 
-func (s facts) add(f fact)      { s[f>>3] |= 1 << (f & 7) }
-func (s facts) remove(f fact)   { s[f>>3] &^= 1 << (f & 7) }
-func (s facts) has(f fact) bool { return s[f>>3]&(1<<(f&7)) != 0 }
+func (s facts) add(f fact)      { s[f>>6] |= 1 << (f & 63) }
+func (s facts) remove(f fact)   { s[f>>6] &^= 1 << (f & 63) }
+func (s facts) has(f fact) bool { return s[f>>6]&(1<<(f&63)) != 0 }
+
+// assign is copy, a word at a time: a wider load of words that were just written would stall.
+func (s facts) assign(other facts) {
+	for i := range s {
+		s[i] = other[i]
+	}
+}
+
+func (s facts) hash() (h uint64) {
+	for _, word := range s {
+		h = (h ^ h>>29 ^ word) * 0x9e3779b97f4a7c15
+	}
+	return h
+}
 
 // key is an attribute that some profile reads.
 type key struct {
 	name string
 	// present is also the index of the attribute's value in a reader's slots.
 	present fact
-	values  []valueFact
-}
-
-type valueFact struct {
-	text string
-	fact fact
+	// values is nil unless a rule asks about some. It is made from asked.
+	values *lookup[fact]
+	asked  map[string]fact
 }
 
 type scopeFact struct {
@@ -48,9 +57,7 @@ type vocabulary struct {
 	count  fact
 	keys   map[string]*key
 	scopes []scopeFact
-	// table is keys with open addressing. It is kept sparse, so that most other attributes meet an empty cell.
-	table []*key
-	shift uint8
+	table  *lookup[*key]
 }
 
 func newVocabulary() *vocabulary { return &vocabulary{count: firstFreeFact, keys: map[string]*key{}} }
@@ -60,24 +67,21 @@ func (v *vocabulary) newFact() fact {
 	return v.count - 1
 }
 
-func (v *vocabulary) newFacts() facts { return make(facts, (v.count+7)/8) }
+func (v *vocabulary) newFacts() facts { return make(facts, (v.count+63)/64) }
 
 func (v *vocabulary) key(name string) *key {
 	if v.keys[name] == nil {
-		v.keys[name] = &key{name: name, present: v.newFact()}
+		v.keys[name] = &key{name: name, present: v.newFact(), asked: map[string]fact{}}
 	}
 	return v.keys[name]
 }
 
 func (v *vocabulary) valueFact(name, text string) fact {
 	k := v.key(name)
-	for _, known := range k.values {
-		if known.text == text {
-			return known.fact
-		}
+	if k.asked[text] == 0 {
+		k.asked[text] = v.newFact()
 	}
-	k.values = append(k.values, valueFact{text, v.newFact()})
-	return v.count - 1
+	return k.asked[text]
 }
 
 func (v *vocabulary) scopeFact(p *pattern) fact {
@@ -85,33 +89,12 @@ func (v *vocabulary) scopeFact(p *pattern) fact {
 	return v.count - 1
 }
 
-// seal builds the table, with room at its end so that a search never wraps. No key may be added afterwards.
+// seal builds the lookups. Nothing may be added afterwards.
 func (v *vocabulary) seal() {
-	size := bits.Len(uint(16 * len(v.keys)))
-	v.table, v.shift = make([]*key, 1<<size+len(v.keys)), uint8(32-size)
-	for name, k := range v.keys {
-		cell := v.home(name)
-		for v.table[cell] != nil {
-			cell++
-		}
-		v.table[cell] = k
-	}
-}
-
-// home hashes a name's length and three bytes. Names share their beginnings, so the bytes are later ones.
-func (v *vocabulary) home(name string) int {
-	n := uint(len(name))
-	mixed := uint32(n) | uint32(name[n-1])<<8 | uint32(name[n/2])<<16 | uint32(name[n*3/4])<<24
-	return int(mixed * 0x9e3779b1 >> (v.shift & 31))
-}
-
-func (v *vocabulary) find(name string) *key {
-	if name == "" {
-		return nil
-	}
-	for cell := v.home(name); ; cell++ {
-		if k := v.table[cell]; k == nil || k.name == name {
-			return k
+	v.table = newLookup(v.keys)
+	for _, k := range v.keys {
+		if len(k.asked) > 0 {
+			k.values = newLookup(k.asked)
 		}
 	}
 }
@@ -119,28 +102,32 @@ func (v *vocabulary) find(name string) *key {
 // scan is the one pass over attributes. It notes their facts, keeps the values of known keys in slots, and
 // reports whether there were any.
 func (v *vocabulary) scan(attributes pcommon.Map, found facts, slots []pcommon.Value) (known bool) {
+	table := v.table
 	for name, attribute := range attributes.All() {
-		if k := v.find(name); k != nil {
+		if table.mayHave(name) && v.note(name, attribute, found, slots) {
 			known = true
-			found.add(k.present)
-			slots[k.present] = attribute
-			if k.values != nil {
-				k.noteValue(attribute, found)
-			}
 		}
 	}
 	return known
 }
 
-func (k *key) noteValue(attribute pcommon.Value, found facts) {
-	text := attribute.Str()
-	if text == "" {
-		text = valueOf(attribute).String()
+func (v *vocabulary) note(name string, attribute pcommon.Value, found facts, slots []pcommon.Value) bool {
+	k := v.table.find(name)
+	if k == nil {
+		return false
 	}
-	for i := range k.values {
-		if k.values[i].text == text {
-			found.add(k.values[i].fact)
-			return
+	found.add(k.present)
+	slots[k.present] = attribute
+	if k.values != nil {
+		text := attribute.Str()
+		if text == "" {
+			text = valueOf(attribute).String()
+		}
+		if k.values.mayHave(text) {
+			if f := k.values.find(text); f != 0 {
+				found.add(f)
+			}
 		}
 	}
+	return true
 }

@@ -74,7 +74,10 @@ func (s span) appendTo(t testing.TB, spans ptrace.SpanSlice) {
 	out.SetStartTimestamp(pcommon.NewTimestampFromTime(noon.Add(-time.Second)))
 	out.SetEndTimestamp(pcommon.NewTimestampFromTime(noon))
 	out.SetDroppedLinksCount(s.dropped)
-	require.NoError(t, out.Attributes().FromRaw(s.attrs))
+	// In a fixed order, as an SDK writes them.
+	for _, name := range slices.Sorted(maps.Keys(s.attrs)) {
+		require.NoError(t, out.Attributes().PutEmpty(name).FromRaw(s.attrs[name]))
+	}
 	if s.failure != "" {
 		out.Status().SetCode(ptrace.StatusCodeError)
 		out.Status().SetMessage(s.failure)

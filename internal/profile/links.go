@@ -2,6 +2,7 @@ package profile
 
 import (
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -142,18 +143,22 @@ func (r *Reader) hasRemoteLink() bool {
 
 // observeLink makes the observation anew, with a link's attributes laid over the span's.
 func (r *Reader) observeLink(ru *rule, link ptrace.SpanLink, outcome evidence.Outcome) {
-	copy(r.spanFacts, r.facts)
+	r.spanFacts.assign(r.facts)
 	r.shadowed = r.shadowed[:0]
-	for name := range link.Attributes().All() {
-		if k := r.set.words.find(name); k != nil && r.facts.has(k.present) {
+	for name, attribute := range link.Attributes().All() {
+		if !r.set.words.table.mayHave(name) {
+			continue
+		}
+		if k := r.set.words.table.find(name); k != nil {
 			r.shadowed = append(r.shadowed, shadowedSlot{k.present, r.slots[k.present]})
+			r.facts.add(k.present)
+			r.slots[k.present] = attribute
 		}
 	}
-	r.set.words.scan(link.Attributes(), r.facts, r.slots)
 	r.observeSpan(r.binding(ru), outcome)
 
-	copy(r.facts, r.spanFacts)
-	for _, slot := range r.shadowed {
+	r.facts.assign(r.spanFacts)
+	for _, slot := range slices.Backward(r.shadowed) {
 		r.slots[slot.index] = slot.value
 	}
 }
@@ -164,8 +169,11 @@ func (r *Reader) setLink(link ptrace.SpanLink) {
 	if link.SpanID().IsEmpty() || link.TraceID().IsEmpty() {
 		return
 	}
-	r.Link = evidence.Context{Trace: evidence.TraceID(link.TraceID()), Span: evidence.SpanID(link.SpanID())}
-	if r.Kind != evidence.Accepted && sampledApart(r.span, link) {
+	r.Link.Trace = evidence.TraceID(link.TraceID())
+	r.Link.Span = evidence.SpanID(link.SpanID())
+	// Work that was held back may have been passed on by an untraced scheduler, as in Sidekiq.
+	heldBack := r.EnqueuedAt != 0 && r.EligibleAt.Since(r.EnqueuedAt) > time.Second
+	if r.Kind != evidence.Accepted && !heldBack && sampledApart(r.span, link) {
 		r.Flags |= evidence.ProducerUnsampled
 	}
 }

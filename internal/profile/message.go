@@ -14,9 +14,7 @@ type message struct {
 	// batchSize is noBatch unless the span gives one.
 	batchSize int64
 	// idList is the attribute that lists the messages' ids, if there is one.
-	idList *key
-	// lostID says that an id was there but unusable.
-	lostID     bool
+	idList     *key
 	dependency evidence.Dependency
 }
 
@@ -108,10 +106,13 @@ func britishSpelling(outcome string) string {
 
 func (r *Reader) addID(v value, role evidence.Role) bool {
 	if len(v.text) > r.set.maxIDBytes {
-		r.lostID = true
 		return false
 	}
-	r.addAlias(v.id(role))
+	if r.ID.IsZero() && !v.isNumber {
+		r.ID = evidence.TextID(v.text, role)
+	} else {
+		r.addAlias(v.id(role))
+	}
 	return true
 }
 

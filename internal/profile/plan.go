@@ -12,6 +12,7 @@ const maxPlans = 2048
 
 // plan is what follows from one set of facts.
 type plan struct {
+	facts facts
 	// candidates are the rules that may match a span, in order.
 	candidates []candidate
 	failed     bool
@@ -29,6 +30,8 @@ type candidate struct {
 type binding struct {
 	*rule
 	names, details []boundField
+	// last is the source that was last read through this binding, and is the likeliest next one.
+	last namedSource
 }
 
 type boundField struct {
@@ -55,10 +58,14 @@ func bind(ru *rule, known facts) *binding {
 
 // plan returns the plan for the reader's present facts.
 func (r *Reader) plan() *plan {
-	if p := r.plans[string(r.facts)]; p != nil {
+	if p := r.plans[r.facts.hash()]; p != nil && slices.Equal(p.facts, r.facts) {
 		return p
 	}
-	p := &plan{}
+	return r.newPlan()
+}
+
+func (r *Reader) newPlan() *plan {
+	p := &plan{facts: slices.Clone(r.facts)}
 	_, p.failed = r.set.failed(r.facts)
 	for _, ru := range r.set.spanRules {
 		if rest, possible := ru.when(r.facts); possible {
@@ -70,7 +77,7 @@ func (r *Reader) plan() *plan {
 	if len(r.plans) >= maxPlans {
 		clear(r.plans)
 	}
-	r.plans[string(r.facts)] = p
+	r.plans[r.facts.hash()] = p
 	return p
 }
 
@@ -104,7 +111,7 @@ func (r *Reader) scopeNamed(name string) *scope {
 		}
 	}
 	for kind := range ptrace.SpanKindConsumer + 1 {
-		copy(r.facts, s.facts)
+		r.facts.assign(s.facts)
 		r.facts.add(fact(kind))
 		s.quiet = s.quiet && len(r.plan().candidates) == 0
 		r.facts.add(factFailed)

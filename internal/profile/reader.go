@@ -27,7 +27,7 @@ type Reader struct {
 	OnSpan func(Match)
 
 	set     *Set
-	plans   map[string]*plan
+	plans   map[uint64]*plan
 	scopes  map[string]*scope
 	sources sourceTable
 
@@ -59,7 +59,7 @@ type resourceValue struct {
 // NewReader returns a reader, whose caches are bounded.
 func (s *Set) NewReader() *Reader {
 	r := &Reader{
-		set: s, plans: map[string]*plan{}, scopes: map[string]*scope{},
+		set: s, plans: map[uint64]*plan{}, scopes: map[string]*scope{},
 		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpans: ptrace.NewResourceSpans(),
 		facts: s.words.newFacts(), spanFacts: s.words.newFacts(), slots: make([]pcommon.Value, s.words.count),
 	}

@@ -103,7 +103,7 @@ func NewSet(user []Config, maxIDBytes int, telemetry component.TelemetrySettings
 	}
 	s := &Set{
 		words: newVocabulary(), events: map[string]*rule{}, metrics: map[string]metricRule{},
-		spellings: map[string]string{}, namesAlike: map[string]bool{}, maxIDBytes: maxIDBytes,
+		spellings: map[string]string{}, namesAlike: map[string]bool{defaultSystem: true}, maxIDBytes: maxIDBytes,
 	}
 	s.failed = anyOf([]condition{isFact(factFailed), isFact(s.words.key("error.type").present)})
 	c := &compiler{set: s, telemetry: telemetry, compiled: map[string]*compiledProfile{}}

@@ -14,14 +14,19 @@ const maxSourceBytes = 4 << 20
 // sourceTable gives equal sources one pointer.
 type sourceTable struct {
 	// byNames is keyed by a rule and the raw names that it read, so that they are cleaned only once.
-	byNames map[string]*evidence.Source
+	byNames map[string]namedSource
 	byValue map[evidence.Source]*evidence.Source
 	bytes   int
 	key     []byte
 }
 
+type namedSource struct {
+	names  string
+	source *evidence.Source
+}
+
 func (t *sourceTable) reset() {
-	*t = sourceTable{byNames: map[string]*evidence.Source{}, byValue: map[evidence.Source]*evidence.Source{}, key: t.key}
+	*t = sourceTable{byNames: map[string]namedSource{}, byValue: map[evidence.Source]*evidence.Source{}, key: t.key}
 }
 
 // source returns where the item was seen, or nil if a name is too long.
@@ -41,20 +46,29 @@ func (r *Reader) source(b *binding) *evidence.Source {
 		}
 	}
 	t.key = key
-	if known := t.byNames[string(key)]; known != nil {
-		return known
+	if b.last.names != string(key) {
+		known, found := t.byNames[string(key)]
+		if !found {
+			known = r.addSource(b, string(key))
+		}
+		b.last = known
 	}
+	return b.last.source
+}
+
+func (r *Reader) addSource(b *binding, names string) namedSource {
+	t := &r.sources
 	if t.bytes > maxSourceBytes {
 		t.reset()
+		clear(r.plans)
 	}
 	source := r.newSource(b)
 	if t.byValue[*source] == nil {
 		t.byValue[*source] = source
 	}
-	source = t.byValue[*source]
-	t.byNames[string(key)] = source
-	t.bytes += 2*len(key) + 512
-	return source
+	t.byNames[names] = namedSource{names, t.byValue[*source]}
+	t.bytes += 2*len(names) + 512
+	return t.byNames[names]
 }
 
 func (r *Reader) newSource(b *binding) *evidence.Source {

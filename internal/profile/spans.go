@@ -43,7 +43,7 @@ func (r *Reader) Traces(td ptrace.Traces, sink evidence.Sink) Stats {
 
 func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
-	copy(r.facts, s.facts)
+	r.facts.assign(s.facts)
 	for _, span := range spans.All() {
 		if !r.set.words.scan(span.Attributes(), r.facts, r.slots) && s.quiet && r.OnSpan == nil {
 			continue
@@ -55,9 +55,9 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 		}
 		if b != nil && b.kind != 0 {
 			r.readSpan(b, failed)
-			r.endItem()
 		}
-		copy(r.facts, s.facts)
+		r.endItem()
+		r.facts.assign(s.facts)
 	}
 }
 
@@ -137,7 +137,8 @@ func (r *Reader) observeSpan(b *binding, outcome evidence.Outcome) {
 	span := r.span
 	r.begin(b.rule, stamp(span.EndTimestamp()), outcome)
 	r.Start = min(stamp(span.StartTimestamp()), r.At)
-	r.Self = evidence.Context{Trace: evidence.TraceID(span.TraceID()), Span: evidence.SpanID(span.SpanID())}
+	r.Self.Trace = evidence.TraceID(span.TraceID())
+	r.Self.Span = evidence.SpanID(span.SpanID())
 	r.Parent = evidence.SpanID(span.ParentSpanID())
 	if !r.Parent.IsZero() && knownLocal(span.Flags()) {
 		r.Flags |= evidence.ParentIsLocal
@@ -181,7 +182,8 @@ func (r *Reader) emitUnlinked(ru *rule, failed bool) {
 		r.emitSign(evidence.Poll)
 	case r.parentMayBeProducer() && (r.batchSize <= 1 || knownRemote(r.span.Flags())):
 		r.emit()
-	case r.batchSize != noBatch || r.lostID:
+	case r.batchSize != noBatch || r.malformed:
+		// What could not be read may have been the id, so this is no stranger.
 		r.emitSign(0)
 	case isReceive:
 		r.emitSign(evidence.Poll)

@@ -9,9 +9,12 @@ profiles:
     match: {attributes: {messaging.system: sidekiq}}
     fields:
       key: [messaging.sidekiq.job_class]
-      # A scheduled job is enqueued when it falls due.
-      enqueued_at: [event:enqueued_at]
-      eligible_at: [event:enqueued_at]
+    rules:
+      - name: process
+        when: {kind: consumer}
+        operation: process
+        # A scheduled or retried job is enqueued when it falls due.
+        fields: {enqueued_at: [event:created_at], eligible_at: [event:enqueued_at]}
 
   - name: active-job
     extends: messaging
