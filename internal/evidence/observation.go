@@ -2,7 +2,10 @@
 // what its source cannot show. Its one encoding serves the inbox, the journal and the forward tier.
 package evidence
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Time is Unix nanoseconds. Zero means unknown.
 type Time int64
@@ -10,8 +13,13 @@ type Time int64
 // At converts a clock reading.
 func At(t time.Time) Time { return Time(t.UnixNano()) }
 
-// Add returns t moved by d.
-func (t Time) Add(d time.Duration) Time { return t + Time(d) }
+// Add returns t moved by d, and stops short of overflow.
+func (t Time) Add(d time.Duration) Time {
+	if sum := t + Time(d); d <= 0 || sum > t {
+		return sum
+	}
+	return math.MaxInt64 - 1
+}
 
 // Since returns how long after earlier t is, and never a negative age.
 func (t Time) Since(earlier Time) time.Duration { return time.Duration(max(t-earlier, 0)) }

@@ -1,5 +1,7 @@
 package evidence
 
+import "cmp"
+
 // Source is where an observation was made. It is immutable, and producers of observations reuse one
 // pointer for equal sources, since consumers cache by pointer.
 type Source struct {
@@ -27,6 +29,17 @@ func (s *Source) QueueName() string {
 		return s.Queue
 	}
 	return s.Destination
+}
+
+// Compare orders sources by their contents.
+func (s *Source) Compare(other *Source) int {
+	theirs := other.texts()
+	for i, text := range s.texts() {
+		if order := cmp.Compare(*text, *theirs[i]); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(s.Traits, other.Traits)
 }
 
 // Traits say how a system behaves and what its instrumentation cannot show.

@@ -1,2 +1,223 @@
-// Package ledger keeps the account of work by identity.
+// Package ledger keeps the account of work by identity. It is a deterministic state machine:
+// observations and cut times go in, findings and verdicts come out. It reads no clock and does no I/O.
+//
+// A cut is Begin, Apply for each observation in order of time, and Finish. Apply only records facts
+// and takes the entries that it changes out of their timelines; Finish files them again and fires the
+// deadlines that have passed. So a cut costs what changed, not what is open.
 package ledger
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/policy"
+)
+
+// Settings is what a ledger is built with.
+type Settings struct {
+	Policies              *policy.Set
+	CutInterval, Lateness time.Duration
+	MaxBytes              int64
+	MaxQueues             int
+	// Complete says that the evidence is the queues' whole history.
+	Complete bool
+	// Offline is for recorded evidence: idle queues stay in the report, and no route moves away.
+	Offline bool
+	// Follow is an id or trace id whose items Lookup finds even after they are forgotten.
+	Follow string
+}
+
+// Stats counts what the ledger holds and what it could not take.
+type Stats struct {
+	Items, Bytes int64
+	// Refused counts observations turned away at a limit, and TooOld those older than forgotten work.
+	Refused, TooOld int64
+}
+
+// Ledger is the state. Its reading methods may run together, and nothing else may.
+type Ledger struct {
+	settings Settings
+	// now is the cut being made, previous the one before, and evidenceAt the observation being applied.
+	now, previous, evidenceAt evidence.Time
+	// final says that no more evidence will come, so nothing waits for any.
+	final, applying, judging bool
+
+	entries                  slab[entry]
+	progress                 slab[progress]
+	terms                    slab[terms]
+	aliases                  slab[alias]
+	texts                    slab[string]
+	seed                     maphash.Seed
+	byID, byContext, byAlias index
+	batches                  map[evidence.Context]*batch
+	// By span id: the entry that it delivered, the outcome that its child settled, the scope that its
+	// child sent to, and the entry that its nameless child opened.
+	deliveries, settlements, sends, strays recent
+	keyOf, blockedAtOf, wakeAtOf           keyFunc
+
+	bindings  map[*evidence.Source]*binding
+	scopes    map[scopeKey]*scope
+	lastScope ref
+	lanes     map[laneKey]*lane
+	queues    map[QueueKey]*queue
+	consumers []*consumer
+	routes    slab[*route]
+	forwarded map[string]*forwardedRoute
+
+	// The work lists of one cut.
+	unfiled, undecided, suspects, scratch []ref
+	staleLanes                            []*lane
+	events                                Events
+	writeOffs                             map[writeOffKey]int
+
+	findings   map[findingKey]*Finding
+	findingIDs map[string]struct{}
+	closed     []Finding
+	followed   []Item
+	follow     query
+
+	blinds []blind
+	// Nothing is accused of silence before heldUntil. unsavedAt is when state last could not be stored.
+	heldUntil, unsavedAt evidence.Time
+	loss                 loss
+	lossyConsumers       int
+
+	limits
+	stats Stats
+}
+
+// New returns an empty ledger.
+func New(settings Settings) *Ledger {
+	l := &Ledger{
+		settings:   settings,
+		batches:    map[evidence.Context]*batch{},
+		bindings:   map[*evidence.Source]*binding{},
+		scopes:     map[scopeKey]*scope{},
+		lanes:      map[laneKey]*lane{},
+		queues:     map[QueueKey]*queue{},
+		forwarded:  map[string]*forwardedRoute{},
+		findings:   map[findingKey]*Finding{},
+		findingIDs: map[string]struct{}{},
+		writeOffs:  map[writeOffKey]int{},
+		follow:     parseQuery(settings.Follow),
+	}
+	for _, cache := range l.caches() {
+		cache.size = int(min(max(settings.MaxBytes>>14, 64), 1<<14))
+	}
+	l.setUpIndexes()
+	l.setUpKeys()
+	return l
+}
+
+func (l *Ledger) caches() [4]*recent {
+	return [...]*recent{&l.settlements, &l.sends, &l.deliveries, &l.strays}
+}
+
+// Now returns the time of the latest cut, or zero before the first.
+func (l *Ledger) Now() evidence.Time { return l.now }
+
+// Begin starts a cut. Cuts never move back.
+func (l *Ledger) Begin(at evidence.Time) {
+	l.previous, l.now = l.now, max(at, l.now)
+	l.applying, l.final = true, false
+	l.full, l.evictionTried = false, false
+}
+
+// Apply takes one observation timed at or before the cut.
+func (l *Ledger) Apply(o *evidence.Observation) {
+	l.evidenceAt = o.Began()
+	if o.Kind == evidence.Keepalive {
+		l.noteKeepalive(o)
+		return
+	}
+	l.makeRoom()
+	b := l.bind(o.Source)
+	if b.ignored {
+		return
+	}
+	if o.Kind == evidence.Depth {
+		l.noteDepth(o)
+		return
+	}
+	if !l.bindScope(b) {
+		return
+	}
+	switch o.Kind {
+	case evidence.Accepted:
+		l.accept(o, b)
+	case evidence.Sign, evidence.Heartbeat:
+		if c := l.consumerOf(b); c != nil {
+			l.noteEvidence(c, o)
+			l.noteWorker(c, o)
+		}
+	case evidence.SnapshotPage:
+		l.addPage(o, b)
+	default:
+		l.handle(o, b)
+	}
+}
+
+// Finish ends the cut and returns what changed. final says that no more evidence will come.
+func (l *Ledger) Finish(final bool) Events {
+	l.applying, l.final = false, final
+	l.reviewGaps()
+	l.flush()
+	for _, ln := range l.staleLanes {
+		l.rebalance(ln)
+		l.flush()
+	}
+	l.staleLanes = l.staleLanes[:0]
+	for _, c := range l.consumers {
+		l.reconcile(c)
+		l.followOffsetGaps(c)
+	}
+	l.eachRoute(l.fireDeadlines)
+	l.eachRoute(l.overtake)
+	l.eachRoute(l.mature)
+	l.decide()
+	l.judge()
+	l.eachRoute(l.forgetEnded)
+	l.sweep()
+	return l.takeEvents()
+}
+
+func (l *Ledger) eachRoute(visit func(*route)) {
+	for _, c := range l.consumers {
+		for _, q := range c.queues {
+			for _, in := range q.routes {
+				visit(in)
+			}
+		}
+	}
+}
+
+func (l *Ledger) takeEvents() Events {
+	events := l.events
+	l.events = Events{}
+	clear(l.writeOffs)
+	events.At = l.now
+	slices.SortStableFunc(events.Findings, func(a, b Finding) int {
+		return cmp.Or(a.Queue.compare(b.Queue), cmp.Compare(a.EvidenceAt, b.EvidenceAt), cmp.Compare(a.ID, b.ID))
+	})
+	// A burst's work lists are not kept.
+	for _, list := range []*[]ref{&l.unfiled, &l.undecided, &l.suspects, &l.scratch} {
+		if cap(*list) > 1<<16 {
+			*list = nil
+		}
+	}
+	return events
+}
+
+// settling is how long evidence that was held up is given to arrive once it flows again.
+func (l *Ledger) settling() time.Duration { return max(l.settings.Lateness, 2*l.settings.CutInterval) }
+
+// straggle is how much later than its counterpart the other side's span of one message may end.
+func (l *Ledger) straggle() time.Duration { return min(l.settings.Lateness, l.settings.CutInterval) }
+
+func (k QueueKey) compare(other QueueKey) int {
+	return cmp.Or(cmp.Compare(k.System, other.System), cmp.Compare(k.Namespace, other.Namespace),
+		cmp.Compare(k.Queue, other.Queue), cmp.Compare(k.Group, other.Group), cmp.Compare(k.Class, other.Class))
+}

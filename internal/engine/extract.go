@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/profile"
+)
+
+// EvidenceEvent names a log record whose body is a batch of evidence from a front tier.
+const EvidenceEvent = "work_ledger.evidence"
+
+// farOff is how far from the present a time must lie to be a wrong clock and not a backlog.
+const farOff = 30 * 24 * time.Hour
+
+// Extractor turns telemetry into evidence with usable times. It is safe for concurrent use.
+type Extractor struct {
+	// ahead is how far in the future a time may lie.
+	ahead    time.Duration
+	profiles *profile.Set
+	// idle is not a sync.Pool, which would drop the readers' caches at each garbage collection.
+	mu   sync.Mutex
+	idle []*extraction
+}
+
+// extraction is the working state of one call.
+type extraction struct {
+	reader  *profile.Reader
+	sources evidence.SourceCache
+	guard   clockGuard
+	builder evidence.Builder
+}
+
+// NewExtractor compiles the config's profiles.
+func NewExtractor(cfg *Config, telemetry component.TelemetrySettings) (*Extractor, error) {
+	profiles, err := profile.NewSet(cfg.Profiles, cfg.Limits.MaxIDBytes, telemetry)
+	if err != nil {
+		return nil, err
+	}
+	return &Extractor{ahead: max(cfg.Lateness, time.Minute), profiles: profiles}, nil
+}
+
+// begin sends evidence to sink or, if that is nil, to the extraction's own builder.
+func (x *Extractor) begin(now time.Time, sink evidence.Sink) (call *extraction) {
+	x.mu.Lock()
+	if n := len(x.idle); n > 0 {
+		call, x.idle = x.idle[n-1], x.idle[:n-1]
+	}
+	x.mu.Unlock()
+	if call == nil {
+		call = &extraction{reader: x.profiles.NewReader()}
+	}
+	if sink == nil {
+		sink = &call.builder
+	}
+	at := evidence.At(now)
+	call.guard = clockGuard{sink: sink, now: at, earliest: at.Add(-farOff), latest: at.Add(x.ahead)}
+	return call
+}
+
+// maxIdle bounds the readers that a burst of concurrent calls leaves behind.
+const maxIdle = 8
+
+func (x *Extractor) end(call *extraction) {
+	call.guard.sink = nil
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if len(x.idle) < maxIdle {
+		x.idle = append(x.idle, call)
+	}
+}
+
+// Traces reads spans.
+func (x *Extractor) Traces(td ptrace.Traces, now time.Time, sink evidence.Sink) profile.Stats {
+	call := x.begin(now, sink)
+	defer x.end(call)
+	return call.reader.Traces(td, &call.guard)
+}
+
+// Metrics reads worker and depth metrics.
+func (x *Extractor) Metrics(md pmetric.Metrics, now time.Time, sink evidence.Sink) profile.Stats {
+	call := x.begin(now, sink)
+	defer x.end(call)
+	return call.reader.Metrics(md, &call.guard)
+}
+
+// Logs reads work.* events. It leaves forwarded evidence alone, which a front tier must not send on twice.
+func (x *Extractor) Logs(ld plog.Logs, now time.Time, sink evidence.Sink) profile.Stats {
+	call := x.begin(now, sink)
+	defer x.end(call)
+	return call.reader.Logs(ld, &call.guard)
+}
+
+// readLogs reads work.* events and forwarded evidence.
+func (call *extraction) readLogs(ld plog.Logs, sink evidence.Sink) profile.Stats {
+	stats := call.reader.Logs(ld, sink)
+	for _, resource := range ld.ResourceLogs().All() {
+		for _, scope := range resource.ScopeLogs().All() {
+			for _, record := range scope.LogRecords().All() {
+				if record.EventName() != EvidenceEvent {
+					continue
+				}
+				batch, err := evidence.ParseBatch(bodyBytes(record))
+				if err != nil {
+					stats.Malformed++
+					continue
+				}
+				batch.Replay(&call.sources, sink)
+				stats.Observations += int64(batch.Len())
+			}
+		}
+	}
+	return stats
+}
+
+func bodyBytes(record plog.LogRecord) []byte {
+	body, _ := record.Body().AsRaw().([]byte)
+	return body
+}
+
+// clockGuard gives an observation whose time is absent or far off the time of its arrival, so that
+// one bad clock moves nothing.
+type clockGuard struct {
+	sink                  evidence.Sink
+	now, earliest, latest evidence.Time
+	restamped             int64
+	// Of the evidence that shows telemetry to be flowing, live counts all and newest is the latest true time.
+	live   int64
+	newest evidence.Time
+}
+
+func (g *clockGuard) Add(o *evidence.Observation) {
+	if o.At < g.earliest || o.At > g.latest {
+		restamp(o, g.now)
+	}
+	if o.Start != 0 && o.At.Since(o.Start) > farOff {
+		o.Start = o.At
+		o.Flags |= evidence.Restamped
+	}
+	// Snapshots, depths and keepalives are the Collector's own doing, and go on when telemetry stops.
+	isLive := o.Kind < evidence.Depth
+	if isLive {
+		g.live++
+	}
+	if o.Flags.Has(evidence.Restamped) {
+		g.restamped++
+	} else if isLive {
+		g.newest = max(g.newest, o.At)
+	}
+	g.sink.Add(o)
+}
+
+// restamp moves an observation to another time, together with the times that its clock gave.
+func restamp(o *evidence.Observation, to evidence.Time) {
+	from := o.At
+	shift := func(t *evidence.Time) {
+		if *t != 0 && from > 0 && time.Duration(*t-from).Abs() < farOff {
+			*t += to - from
+		}
+	}
+	if shift(&o.Start); from <= 0 {
+		o.Start = 0
+	}
+	shift(&o.EnqueuedAt)
+	shift(&o.EligibleAt)
+	shift(&o.LeaseExpiresAt)
+	if o.Dependency != nil {
+		shift(&o.Dependency.Deadline)
+	}
+	o.At = to
+	o.Flags |= evidence.Restamped
+}

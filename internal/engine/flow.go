@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/ledger"
+	"github.com/workledger/workledger/internal/verdict"
+)
+
+// flow watches the arrival of telemetry as a whole, by the wall clock.
+type flow struct {
+	// A run of input began at runFrom and has so far had input in beats distinct cut intervals.
+	runFrom, lastInput evidence.Time
+	beats              int64
+	longestPause       time.Duration
+	// stale counts the observations since the last timely one, the latest of which came at lastStale.
+	stale             int64
+	lastStale, newest evidence.Time
+}
+
+const (
+	// Input is steady after this many beats over this long, or twice the lateness.
+	steadyBeats = 6
+	steadyFor   = 5 * time.Second
+	// staleBacklog old observations with no timely one among them are a backlog.
+	staleBacklog = 10
+)
+
+func (f *flow) silence(cfg *Config) time.Duration {
+	return max(cfg.Lateness, 3*cfg.CutInterval, 4*f.longestPause)
+}
+
+func (f *flow) noteInput(now evidence.Time, cfg *Config) {
+	pause, interval := now.Since(f.lastInput), evidence.Time(cfg.CutInterval)
+	switch {
+	case pause > max(f.silence(cfg), 12*cfg.CutInterval):
+		f.runFrom, f.beats, f.longestPause = now, 1, 0
+	case now/interval != f.lastInput/interval:
+		f.beats++
+		f.longestPause = max(pause, f.longestPause-f.longestPause/256)
+	}
+	f.lastInput = max(f.lastInput, now)
+}
+
+// noteEvidence takes the count and the latest time of a batch's live evidence.
+func (f *flow) noteEvidence(count int64, newest, now evidence.Time, backlogAge time.Duration) {
+	if newest == 0 {
+		return
+	}
+	if f.newest = max(f.newest, newest); now.Since(f.newest) <= backlogAge {
+		f.stale = 0
+	} else {
+		f.stale, f.lastStale = f.stale+count, now
+	}
+}
+
+// outage returns the gap that holds at a cut, if one does.
+func (f *flow) outage(now, cut evidence.Time, cfg *Config) (ledger.Outage, bool) {
+	steady := f.beats >= steadyBeats && f.lastInput.Since(f.runFrom) >= max(steadyFor, 2*cfg.Lateness)
+	switch {
+	case f.stale >= staleBacklog && now.Since(f.lastStale) <= cfg.Defaults.MissingAfter:
+		return ledger.Outage{From: f.newest, To: cut, Reason: verdict.NoTelemetry}, true
+	case steady && now.Since(f.lastInput) > f.silence(cfg):
+		return ledger.Outage{From: f.lastInput, To: now, Reason: verdict.NoTelemetry}, true
+	}
+	return ledger.Outage{}, false
+}

@@ -1,0 +1,244 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
+
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/ledger"
+	"github.com/workledger/workledger/internal/store"
+	"github.com/workledger/workledger/internal/verdict"
+	"github.com/workledger/workledger/internal/wire"
+)
+
+// image is the engine's part of a checkpoint. The ledger's follows it.
+type image struct {
+	writer           string
+	lastCut, aliveAt evidence.Time
+	flow             flow
+	outages          []ledger.Outage
+	inbox            []*parcel
+	notices          []Notice
+}
+
+func (m *image) walk(c *wire.Codec) {
+	c.Texts(&m.writer)
+	f := &m.flow
+	wire.Number(c, &m.lastCut, &m.aliveAt, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest)
+	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
+	walkOutages(c, &m.outages)
+	wire.List(c, &m.inbox, func(p **parcel) {
+		var data []byte
+		if *p != nil {
+			data = (*p).batch.Bytes()
+		}
+		if c.Bytes(&data); c.Reading() {
+			batch, err := evidence.ParseBatch(data)
+			c.Check(err == nil)
+			*p = newParcel(batch)
+		}
+		wire.Number(c, &(*p).doneThrough)
+	})
+
+	var encoded bytes.Buffer
+	if len(m.notices) > 0 {
+		c.Check(gob.NewEncoder(&encoded).Encode(m.notices) == nil)
+	}
+	data := encoded.Bytes()
+	if c.Bytes(&data); c.Reading() && len(data) > 0 {
+		c.Check(gob.NewDecoder(bytes.NewReader(data)).Decode(&m.notices) == nil)
+	}
+}
+
+// minJournalBytes keeps a small ledger from being written over and over.
+const minJournalBytes = 1 << 20
+
+// checkpointIfDue keeps the journal within twice the checkpoint, which bounds restart time and disk use.
+func (e *Engine) checkpointIfDue(ctx context.Context) {
+	e.intake.Lock()
+	j := &e.journal
+	due := j.store != nil && (j.err != nil || j.bytes > max(2*j.checkpointBytes, minJournalBytes))
+	e.intake.Unlock()
+	if due {
+		_ = e.checkpoint(ctx) // Status reports it.
+	}
+}
+
+// checkpoint needs cutting, which keeps the ledger still. Ingest goes on meanwhile.
+func (e *Engine) checkpoint(ctx context.Context) error {
+	j := &e.journal
+	e.intake.Lock()
+	m := image{e.writer, e.lastCut, e.aliveAt, e.flow, slices.Clone(e.outages), slices.Clone(e.inbox), slices.Clone(e.outbox.notices)}
+	position, covered, failures := j.store.Position(), j.bytes, j.failures
+	e.intake.Unlock()
+
+	size, err := j.store.Checkpoint(ctx, position, func(c *wire.Codec) {
+		m.walk(c)
+		e.ledger.Save(c)
+	})
+
+	e.intake.Lock()
+	defer e.intake.Unlock()
+	if err != nil {
+		j.err = err
+		return err
+	}
+	j.bytes, j.checkpointBytes = j.bytes-covered, size
+	if j.failures == failures {
+		j.err, j.lostRecords = nil, false
+	}
+	return nil
+}
+
+// Restore loads the stored state and from then on journals to the client. It must come before any
+// input. Only state from a newer release is an error: other trouble shows in Status and as a gap.
+func (e *Engine) Restore(ctx context.Context, client storage.Client, now time.Time) error {
+	e.cutting.Lock()
+	defer e.cutting.Unlock()
+	at := evidence.At(now)
+	s, err := store.Open(ctx, client, uint64(at))
+	if err == nil && !s.IsEmpty() {
+		err = e.load(ctx, s, at)
+	}
+	switch {
+	case errors.Is(err, store.ErrNewerFormat):
+		return err
+	case errors.Is(err, store.ErrDamaged) || errors.Is(err, wire.ErrDamaged):
+		e.noteDamage(fmt.Errorf("%w; it was set aside, and the ledger starts with unknown history", err), at, at)
+		e.journal.err = s.SetAside(ctx, uint64(at))
+	case err != nil:
+		// What could not be read may be sound, and must not be written over.
+		e.journal.err = fmt.Errorf("%w; the ledger runs without storage until it is restarted", err)
+		e.noteDamage(e.journal.err, at, at)
+		return nil
+	}
+	e.journal.store, e.aliveAt = s, max(e.aliveAt, at)
+	if s.IsEmpty() || e.journal.damage != nil {
+		_ = e.checkpoint(ctx) // Status reports it.
+	}
+	return nil
+}
+
+func (e *Engine) noteDamage(err error, lostThrough, now evidence.Time) {
+	e.logger.Error("Stored state could not be read in full", zap.Error(err))
+	e.journal.damage, e.journal.damageUntil = err, now.Add(e.cfg.Lateness+2*e.cfg.CutInterval)
+	e.declareLoss(lostThrough)
+}
+
+func (e *Engine) declareLoss(through evidence.Time) {
+	e.declare(ledger.Outage{From: through, To: through, Reason: verdict.Downtime, Lost: true})
+}
+
+func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) error {
+	next := s.ReadCheckpoint(ctx)
+	var size int64
+	c := wire.NewDecoder(func() ([]byte, error) {
+		chunk, err := next()
+		size += int64(len(chunk))
+		return chunk, err
+	})
+	var m image
+	m.walk(c)
+	l, err := ledger.Load(e.cfg.ledgerSettings(), c)
+	if err != nil {
+		return err
+	}
+	e.ledger, e.held, e.journal.checkpointBytes = l, l.Stats(), size
+	e.writer, e.lastCut, e.aliveAt, e.flow, e.outages = m.writer, m.lastCut, m.aliveAt, m.flow, m.outages
+	for _, p := range m.inbox {
+		e.enqueue(p)
+	}
+	for _, n := range m.notices {
+		e.outbox.add(n)
+	}
+	if l.Now() != 0 {
+		e.latest.Store(l.Assess())
+	}
+
+	damaged := false
+	err = s.Replay(ctx, func(data []byte) {
+		r, err := parseRecord(data)
+		if err != nil {
+			damaged = true
+			return
+		}
+		if damaged {
+			e.noteDamage(fmt.Errorf("%w: a part of the journal is unreadable", store.ErrDamaged), r.at, now)
+			damaged = false
+		}
+		e.replay(&r)
+		e.journal.bytes += int64(len(data)) + recordOverhead
+	})
+	if damaged {
+		e.noteDamage(fmt.Errorf("%w: the end of the journal is unreadable", store.ErrDamaged), now, now)
+	}
+	e.resume(now)
+	return err
+}
+
+func (e *Engine) replay(r *record) {
+	e.aliveAt = max(e.aliveAt, r.at)
+	if r.afterLoss {
+		e.declareLoss(r.at)
+	}
+	for _, outage := range r.outages {
+		if r.kind == outageRecord {
+			// Only the first refusal between two cuts is journalled.
+			outage.To = max(outage.To, r.at.Add(e.cfg.CutInterval))
+		}
+		e.declare(outage)
+	}
+	switch r.kind {
+	case batchRecord:
+		e.flow.noteInput(r.at, &e.cfg)
+		e.enqueue(newParcel(r.batch))
+	case cutRecord:
+		r.outages = e.outages
+		e.makeCut(r, e.beginCut(r))
+	case deliveryRecord:
+		e.outbox.remove(uint64(r.cut))
+	}
+}
+
+// resume accounts for the time that the engine was away.
+func (e *Engine) resume(now evidence.Time) {
+	// An idle engine shows that it is alive only once a cut.
+	if now.Since(e.aliveAt) > max(e.cfg.Lateness, 2*e.cfg.CutInterval) {
+		e.declare(ledger.Outage{From: e.aliveAt, To: now, Reason: verdict.Downtime})
+	}
+	// Senders need time to come back, and silence counts from now.
+	e.ledger.HoldUntil(now.Add(e.cfg.CutInterval))
+	if f := &e.flow; now.Since(e.aliveAt) > 0 && f.lastInput != 0 {
+		away := now.Since(e.aliveAt)
+		f.runFrom, f.lastInput = f.runFrom.Add(away), f.lastInput.Add(away)
+	}
+}
+
+// Close ends the journal, and writes a checkpoint if that would shorten the restart by much.
+// Evidence is safe without it.
+func (e *Engine) Close(ctx context.Context, now time.Time) error {
+	e.cutting.Lock()
+	defer e.cutting.Unlock()
+	j := &e.journal
+	e.intake.Lock()
+	e.noteAlive(evidence.At(now))
+	e.record(ctx, &record{kind: aliveRecord, outages: e.outages})
+	due := j.store != nil && (j.err != nil || j.bytes > j.checkpointBytes/8)
+	e.intake.Unlock()
+	var err error
+	if due {
+		err = e.checkpoint(ctx)
+	}
+	e.intake.Lock()
+	defer e.intake.Unlock()
+	j.store = nil
+	return err
+}

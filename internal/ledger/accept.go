@@ -1,0 +1,155 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/workledger/workledger/internal/evidence"
+)
+
+// maxBatch bounds the messages that one send's count can open.
+const maxBatch = 100_000
+
+func (l *Ledger) accept(o *evidence.Observation, b *binding) {
+	if !o.Parent.IsZero() && o.Outcome == evidence.None {
+		l.sends.put(o.Parent).value = uint32(b.scope.id)
+	}
+	in := l.entryRoute(b, o.Began())
+	if in == nil {
+		return
+	}
+	c := in.queue.consumer
+	l.noteEvidence(c, o)
+	if !o.ID.IsZero() {
+		c.coverage.producersNameWork = true
+	}
+	b.lane.threshold = max(b.lane.threshold, o.Threshold)
+
+	k := clues{Observation: o, scope: b.scope, creation: o.Link}
+	if o.Link.IsZero() {
+		k.creation = o.Self
+	}
+	if k.contexts[0] = k.creation; k.creation.IsZero() && o.ID.IsZero() {
+		return
+	}
+	refusals := l.stats.Refused
+	head, group := l.identify(&k)
+	if head == 0 && group == nil {
+		// What is older than forgotten work may be a repeat of it.
+		if l.predatesMemory(c, o.At) || l.stats.Refused != refusals {
+			return
+		}
+		if head = l.open(&k, in, o.Began()); head == 0 {
+			return
+		}
+	}
+	if group == nil && o.Count > 1 && o.ID.IsZero() {
+		group = l.batchAround(head)
+	}
+	if group == nil {
+		l.acceptMessage(head, &k, b)
+		return
+	}
+	for _, member := range slices.Clone(group.members) {
+		if l.isMember(member, &k.creation) {
+			l.acceptMessage(member, &k, b)
+			head = member
+		}
+	}
+	for int64(group.total) < min(o.Count, maxBatch) && head != 0 {
+		if head = l.addSibling(head, group); head != 0 {
+			l.acceptMessage(head, &k, b)
+		}
+	}
+}
+
+func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
+	first := l.entries.at(head)
+	if k.Outcome != evidence.None && !first.creation.IsZero() && !k.confirms(first) && first.is(isAccepted|onlyListed) {
+		return // A failed resend takes nothing from the earlier send.
+	}
+	wasProduced := first.is(isProduced)
+	for r, e := range l.accounts(head) {
+		l.touch(r)
+		p, _ := l.peek(e)
+		switch {
+		case k.Outcome == evidence.Unknown:
+			e.flags |= isUnsure
+		case k.Outcome != evidence.None:
+			e.set(isRefused, e.creation.IsZero() || k.confirms(e))
+		case !k.Flags.Has(evidence.CreateOnly):
+			e.flags |= isSent
+		}
+		e.set(isAccepted, e.is(isSent) || !e.is(isRefused|isUnsure) && k.Outcome == evidence.None ||
+			e.is(isUnsure) && p.has(wasMet) || e.is(isAccepted) && e.is(isListed))
+		e.flags = e.flags&^onlyListed | isProduced
+		if k.Count == evidence.UnknownCount {
+			e.flags |= mayBeBatch
+		}
+		if k.Flags.Has(evidence.Deferred) {
+			e.flags |= isDeferred
+		}
+		if k.Flags.Has(evidence.Restamped) {
+			e.flags |= isRestamped
+		}
+		// A late repeat from the id's earlier use must not age the new work.
+		if !wasProduced || k.confirms(e) {
+			e.accepted = min(e.accepted, k.Began())
+		}
+		l.declare(e, k.Observation)
+	}
+	if !wasProduced {
+		l.enterLane(head, b.lane, b.partition)
+	}
+	if group := k.Source.Group; group != "" && wasProduced {
+		l.spread(head, b.lane, b.partition)
+	}
+}
+
+// declare applies the delay or dependency with which work was accepted.
+func (l *Ledger) declare(e *entry, o *evidence.Observation) {
+	if o.EligibleAt == 0 && o.Dependency == nil {
+		return
+	}
+	p := l.progressOf(e)
+	switch {
+	case p.changed > o.At || p.phase != queued && p.phase != retrying:
+		if t := l.termsOf(p); t.firstEligible == 0 {
+			t.firstEligible = o.EligibleAt
+		}
+	case o.Dependency != nil:
+		l.block(p, o.At, *o.Dependency)
+	default:
+		p.phase = queued
+		l.setEligible(e, p, o.EligibleAt)
+	}
+}
+
+// enterLane puts a message, newly seen from the producer's side, under the lane's routes.
+func (l *Ledger) enterLane(head ref, ln *lane, partition string) {
+	for r, e := range l.accounts(head) {
+		p, _ := l.peek(e)
+		if !p.has(wasMet) && !e.is(isListed) {
+			continue
+		}
+		// The consumer's evidence came first, and now teaches what it would have taught in order.
+		from := l.routeOf(e).queue
+		l.touch(r)
+		p = l.progressOf(e)
+		l.uncountOrphan(p, from.consumer)
+		p.marks &^= isStranger
+		if !from.consumer.takes {
+			continue
+		}
+		if f := l.feedTo(ln, from.consumer); f != nil {
+			l.move(r, l.routeIn(f, partition))
+			l.teach(r, e)
+			if p.attempts > 0 {
+				l.notePassage(e, p, l.now, !e.creation.IsZero())
+			}
+			l.classify(r, from.key.Class)
+		}
+	}
+	if len(ln.owed) > 1 {
+		l.spread(head, ln, partition)
+	}
+}

@@ -1,0 +1,331 @@
+package ledger
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/verdict"
+	"github.com/workledger/workledger/internal/wire"
+)
+
+// A checkpoint is the topology, then each message with all its accounts. Timelines, indexes and
+// totals are not stored: loading files every entry again, under the policies then in force.
+
+// Save writes the ledger as it is between cuts. It changes nothing.
+func (l *Ledger) Save(c *wire.Codec) {
+	s := &saved{Ledger: l, Codec: c, routeNumbers: map[*route]int{}}
+	s.topology()
+	var refs []ref
+	for _, in := range s.routeList {
+		// In the order of the timelines, loading only ever adds at their ends.
+		refs = in.lines[endedLine].appendTo(in.appendOpen(refs[:0]))
+		for _, r := range refs {
+			if l.entries.at(r).is(isHead) {
+				c.More(true)
+				s.message(r)
+			}
+		}
+	}
+	c.More(false)
+}
+
+// Load reads what Save wrote into a new ledger.
+func Load(settings Settings, c *wire.Codec) (*Ledger, error) {
+	l := New(settings)
+	s := &saved{Ledger: l, Codec: c}
+	s.topology()
+	for c.Err() == nil && c.More(false) {
+		s.message(0)
+	}
+	if c.Err() != nil {
+		return nil, fmt.Errorf("the ledger's checkpoint: %w", c.Err())
+	}
+	l.byID.rebuild(s.named, l.entries.last)
+	l.byContext.rebuild(s.indexedContexts, l.entries.last)
+	l.byAlias.rebuild(int(l.aliases.live()), l.aliases.last)
+	l.flush()
+	// The stored totals are of forgotten work too, and already hold what filing has just counted.
+	for q, totals := range s.totals {
+		q.accepted, q.adopted, q.settled = totals.accepted, totals.adopted, totals.settled
+	}
+	return l, nil
+}
+
+// saved walks the ledger once, for writing or for reading. When reading, it creates what it meets.
+type saved struct {
+	*Ledger
+	*wire.Codec
+	scopeList              []*scope
+	queueList              []*queue
+	routeList              []*route
+	routeNumbers           map[*route]int
+	totals                 map[*queue]*totals
+	named, indexedContexts int
+}
+
+type totals struct {
+	accepted, adopted int64
+	settled           [NumEndings]int64
+}
+
+func (s *saved) times(list ...*evidence.Time) {
+	for _, t := range list {
+		wire.Number(s.Codec, t)
+	}
+}
+
+func (s *saved) topology() {
+	l, c := s.Ledger, s.Codec
+	s.times(&l.now, &l.overflowAt, &l.unsavedAt)
+	wire.Number(c, &l.stats.Refused, &l.stats.TooOld)
+	wire.List(c, &l.blinds, s.blind)
+	s.lossRecord(&l.loss)
+	s.cache(&l.settlements)
+	s.cache(&l.sends)
+	wire.List(c, &l.closed, s.finding)
+
+	s.scopeList = slices.SortedFunc(maps.Values(l.scopes), func(a, b *scope) int { return int(a.id) - int(b.id) })
+	scopeNumbers := numbers(s.scopeList)
+	wire.List(c, &s.scopeList, s.scope)
+	wire.Number(c, &l.lastScope)
+	consumers := slices.Clone(l.consumers)
+	s.totals = map[*queue]*totals{}
+	wire.List(c, &consumers, func(who **consumer) { s.consumer(who, scopeNumbers) })
+	queueNumbers := numbers(s.queueList)
+	for _, in := range s.scopeList {
+		lanes := slices.Clone(in.lanes)
+		wire.List(c, &lanes, func(ln **lane) { s.lane(ln, in, queueNumbers) })
+	}
+}
+
+func numbers[T comparable](list []T) map[T]int {
+	result := make(map[T]int, len(list))
+	for i, item := range list {
+		result[item] = i
+	}
+	return result
+}
+
+// pick stores a pointer as its place in a list. It reports whether there is such a place.
+func pick[T comparable](c *wire.Codec, item *T, list []T, numbers map[T]int) bool {
+	i := numbers[*item]
+	if wire.Number(c, &i); !c.Check(i >= 0 && i < len(list)) {
+		return false
+	}
+	if c.Reading() {
+		*item = list[i]
+	}
+	return true
+}
+
+func (s *saved) scope(slot **scope) {
+	var stored scope
+	if !s.Reading() {
+		stored = **slot
+	}
+	s.Texts(&stored.key.system, &stored.key.namespace, &stored.key.destination)
+	wire.Number(s.Codec, &stored.id)
+	if s.Reading() {
+		s.Check(s.scopes[stored.key] == nil)
+		*slot = s.newScope(stored.key)
+		(*slot).id = stored.id
+	}
+	wire.List(s.Codec, &(*slot).depths, func(d **depth) {
+		if s.Reading() {
+			*d = &depth{}
+		}
+		s.Texts(&(*d).group)
+		s.times(&(*d).emptySince, &(*d).at)
+	})
+}
+
+func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
+	var in *scope
+	var group, route string
+	if c := *slot; c != nil {
+		in, group = c.scope, c.group
+		if c.gaps.route != nil {
+			route = c.gaps.route.name
+		}
+	}
+	if s.Texts(&group, &route); !pick(s.Codec, &in, s.scopeList, scopeNumbers) {
+		return
+	}
+	if s.Reading() {
+		*slot = s.newConsumer(in, group)
+		s.followRoute(*slot, route, 0)
+	}
+	c := *slot
+	wire.List(s.Codec, &c.feeders, func(feeder **scope) { pick(s.Codec, feeder, s.scopeList, scopeNumbers) })
+	v, g := &c.coverage, &c.gaps
+	s.Flags(&c.seen, &c.takes, &c.groupIsService, &v.byContext, &v.producersNameWork)
+	s.times(&c.lastActive, &c.forgottenThrough, &v.from, &v.joinedAt, &v.newestJoined, &v.backlogAt,
+		&g.sampledAt, &g.linksDroppedAt, &g.skewedAt, &g.hiddenOutcomeAt, &g.reportedOutcomeAt, &g.refusedAt, &g.forgotEarlyAt, &g.behindAt)
+	wire.List(s.Codec, &g.blinds, s.blind)
+	s.lossRecord(&g.loss)
+	if g.route != nil {
+		s.times(&g.route.first, &g.route.last, &g.route.keepaliveAt)
+		wire.Number(s.Codec, &g.route.pace)
+	}
+	s.crew(&c.crew)
+	s.snapshots(&c.snapshots)
+	s.offsets(c)
+	queues := slices.Clone(c.queues)
+	wire.List(s.Codec, &queues, func(q **queue) { s.queue(q, c) })
+}
+
+func (s *saved) queue(slot **queue, c *consumer) {
+	var class string
+	if *slot != nil {
+		class = (*slot).key.Class
+	}
+	if s.Texts(&class); s.Reading() {
+		s.Check(s.queues[c.queueKey(class)] == nil)
+		*slot = s.newQueue(c, class)
+	}
+	q := *slot
+	s.queueList = append(s.queueList, q)
+	sums := &totals{q.accepted, q.adopted, q.settled}
+	s.totals[q] = sums
+	wire.Number(s.Codec, &sums.accepted, &sums.adopted)
+	wire.Numbers(s.Codec, sums.settled[:])
+	wire.Numbers(s.Codec, q.findings[:])
+	wire.Numbers(s.Codec, q.startDelay.Counts[:])
+	s.Floats(&q.startDelay.SumSeconds)
+	s.crew(&q.crew)
+	if wire.Optional(s.Codec, &q.own) {
+		s.snapshots(q.own)
+	}
+}
+
+func (s *saved) lane(slot **lane, in *scope, queueNumbers map[*queue]int) {
+	key := laneKey{scope: in}
+	if *slot != nil {
+		key = (*slot).laneKey
+	}
+	if s.Texts(&key.key, &key.class, &key.group); s.Reading() {
+		s.Check(s.lanes[key] == nil)
+		*slot = s.newLane(key)
+	}
+	ln := *slot
+	wire.Number(s.Codec, &ln.traits)
+	wire.Number(s.Codec, &ln.threshold)
+	feeds := slices.Clone(ln.feeds)
+	wire.List(s.Codec, &feeds, func(f **feed) { s.feed(f, ln, queueNumbers) })
+	if s.Reading() {
+		s.reconsider(ln)
+	}
+}
+
+func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
+	var q *queue
+	if *slot != nil {
+		q = (*slot).queue
+	}
+	if !pick(s.Codec, &q, s.queueList, queueNumbers) {
+		return
+	}
+	f := s.feedFor(ln, q)
+	s.Flags(&f.learned, &f.shares)
+	s.times(&f.since, &f.filledFrom)
+	wire.Number(s.Codec, &f.taken)
+	wire.List(s.Codec, &f.grace.waits, func(w *lateWait) {
+		s.times(&w.at)
+		wire.Number(s.Codec, &w.wait)
+	})
+	partitions := slices.Sorted(maps.Keys(f.routes))
+	wire.List(s.Codec, &partitions, func(partition *string) {
+		s.Texts(partition)
+		in := f.routes[*partition]
+		if in == nil {
+			in = s.newRoute(f, *partition)
+		}
+		s.times(&in.frontier)
+		if !s.Reading() {
+			s.routeNumbers[in] = len(s.routeList)
+		}
+		s.routeList = append(s.routeList, in)
+	})
+}
+
+func (s *saved) blind(b *blind) {
+	s.times(&b.from, &b.to)
+	s.Flags(&b.lost)
+	wire.Number(s.Codec, &b.gap)
+	s.Check(int(b.gap) < len(verdict.Gaps))
+}
+
+func (s *saved) lossRecord(r *loss) {
+	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.burst)
+	wire.Number(s.Codec, &r.clean)
+	s.times(&r.lastAt, &r.endedAt, &r.halvedAt)
+}
+
+func (s *saved) crew(w *crew) {
+	s.times(&w.lastSign, &w.lastHeartbeat, &w.lastCompleted, &w.lastVerified, &w.runsFrom)
+	wire.Numbers(s.Codec, w.longestRun[:])
+	wire.Number(s.Codec, &w.leases)
+	s.Flags(&w.idleShows, &w.showsOutcomes, &w.returnsCleanRuns)
+	names := slices.Sorted(maps.Keys(w.workers))
+	wire.List(s.Codec, &names, func(name *string) {
+		s.Texts(name)
+		last := w.workers[*name]
+		s.times(&last.at)
+		if wire.Number(s.Codec, &last.slots, &last.active); s.Reading() {
+			w.setWorker(*name, last, &s.structureBytes)
+		}
+	})
+}
+
+// snapshots leaves out pages that are not yet whole: the next snapshot replaces them.
+func (s *saved) snapshots(state *snapshots) {
+	s.times(&state.firstAt, &state.at, &state.comparedAt, &state.failedAt, &state.terminalFrom)
+	wire.Number(s.Codec, &state.interval, &state.skew)
+	s.Flags(&state.accepting)
+}
+
+func (s *saved) offsets(c *consumer) {
+	names := slices.Sorted(maps.Keys(c.partitions))
+	wire.List(s.Codec, &names, func(name *string) {
+		if s.Texts(name); s.Reading() {
+			s.newPartition(c, *name)
+		}
+		wire.Number(s.Codec, &c.partitions[*name].next)
+		s.times(&c.partitions[*name].accepted)
+	})
+	wire.List(s.Codec, &c.offsetGaps, func(g *offsetGap) {
+		s.Texts(&g.partition)
+		wire.Number(s.Codec, &g.first, &g.last)
+		s.times(&g.after, &g.before, &g.at)
+	})
+}
+
+func (s *saved) cache(c *recent) {
+	var slots []recentSlot
+	for i := range c.buckets {
+		for _, slot := range slices.Backward(c.buckets[i][:]) {
+			if slot.value != 0 {
+				slots = append(slots, slot)
+			}
+		}
+	}
+	wire.List(s.Codec, &slots, func(slot *recentSlot) {
+		wire.Number(s.Codec, &slot.span)
+		if wire.Number(s.Codec, &slot.value); s.Reading() {
+			c.slot(slot.span).value = slot.value
+		}
+	})
+}
+
+func (s *saved) finding(f *Finding) {
+	q := &f.Queue
+	s.Texts(&f.ID, (*string)(&f.State), (*string)(&f.Verdict.Name), (*string)(&f.Verdict.Reason), (*string)(&f.Verdict.Confidence),
+		&q.System, &q.Namespace, &q.Queue, &q.Group, &q.Class, &f.Work.ID)
+	s.Raw(f.Work.Context.Trace[:])
+	s.Raw(f.Work.Context.Span[:])
+	s.times(&f.AcceptedAt, &f.EvidenceAt, &f.OpenedAt, &f.ChangedAt)
+	wire.Number(s.Codec, &f.Attempts)
+	s.Check(slices.Contains(verdict.Accusations[:], f.Verdict))
+}

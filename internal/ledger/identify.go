@@ -1,0 +1,350 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/workledger/workledger/internal/evidence"
+)
+
+// clues is what one observation offers for finding its message.
+type clues struct {
+	*evidence.Observation
+	// contexts are the possible creation contexts, the likelier first.
+	contexts [2]evidence.Context
+	// creation is the one among them that shows an instrumented producer even if its span never comes.
+	creation evidence.Context
+	scope    *scope
+	// consumer is nil on the producer's side.
+	consumer *consumer
+	// isSpare is set on a nameless delivery from a batch, which opens nothing if the batch is used up.
+	isSpare bool
+}
+
+// maxFeeders bounds the further scopes in which a consumer's ids are looked up.
+const maxFeeders = 16
+
+// identify returns the head of the message that the clues name, having taught it any new ids, or zero.
+// A batch that they name as a whole, by context alone, is returned as such.
+func (l *Ledger) identify(k *clues) (ref, *batch) {
+	if head := l.findByIDs(k); head != 0 {
+		if !l.isNewWork(head, k) {
+			l.joinContext(head, k)
+			l.learnIDs(head, k, false)
+			return head, nil
+		}
+		l.forgetMessage(head)
+	}
+	for i := range k.contexts {
+		head, group := l.findContext(&k.contexts[i])
+		if head == 0 && group == nil {
+			continue
+		}
+		if k.ID.IsZero() {
+			return head, group
+		}
+		return l.behindContext(k, k.contexts[i], head, group), nil
+	}
+	return 0, nil
+}
+
+func (l *Ledger) findByIDs(k *clues) ref {
+	if k.ID.IsZero() {
+		return 0
+	}
+	if head := l.findInScope(k, k.scope); head != 0 || k.consumer == nil {
+		return head
+	}
+	if own := k.consumer.scope; own != k.scope {
+		if head := l.findInScope(k, own); head != 0 {
+			return head
+		}
+	}
+	for _, feeder := range k.consumer.feeders {
+		if feeder == k.scope {
+			continue
+		}
+		// Two destinations that feed one queue may use the same ids, so a context has the last word.
+		if head := l.findInScope(k, feeder); head != 0 && !k.contradicts(l.entries.at(head)) {
+			return head
+		}
+	}
+	return 0
+}
+
+func (l *Ledger) findInScope(k *clues, s *scope) ref {
+	head := l.findID(&k.ID, s.id)
+	for i := 0; head == 0 && i < len(k.Aliases); i++ {
+		head = l.findID(&k.Aliases[i], s.id)
+		// An alias cannot join two messages whose own ids are of one role and differ.
+		if head != 0 && l.entries.at(head).name.roles&k.ID.Role != 0 {
+			head = 0
+		}
+	}
+	return head
+}
+
+func (k *clues) confirms(e *entry) bool {
+	return !e.creation.IsZero() && (e.creation == k.contexts[0] || e.creation == k.contexts[1])
+}
+
+func (k *clues) contradicts(e *entry) bool {
+	return !k.creation.IsZero() && !e.creation.IsZero() && !k.confirms(e) && !e.is(isResent)
+}
+
+// isNewWork reports whether an id is being used again, well after all its accounts ended.
+func (l *Ledger) isNewWork(head ref, k *clues) bool {
+	e := l.entries.at(head)
+	var from evidence.Time
+	switch {
+	case k.Kind == evidence.Accepted && k.Outcome == evidence.None && !k.Flags.Has(evidence.Restamped):
+		from = k.Began()
+	case k.Kind == evidence.SnapshotPage:
+		from = k.EnqueuedAt
+	case k.Kind == evidence.Processed && k.Attempt <= 1 && e.is(isProduced) && k.contradicts(e):
+		// The new work's producer span is late or lost.
+		from = k.Began()
+	default:
+		return false
+	}
+	for _, account := range l.accounts(head) {
+		p, _ := l.peek(account)
+		if !p.hasEnded() || from <= p.changed.Add(l.settings.Lateness) {
+			return false
+		}
+	}
+	return true
+}
+
+func (l *Ledger) forgetMessage(head ref) {
+	for e := l.entries.at(head); e.next != head; {
+		l.forget(e.next)
+	}
+	l.forget(head)
+}
+
+// joinContext ties a message that was found by id to the clues' context, and absorbs an entry that
+// stood for the same message under that context alone.
+func (l *Ledger) joinContext(head ref, k *clues) {
+	e := l.entries.at(head)
+	if k.confirms(e) {
+		return
+	}
+	for i := range k.contexts {
+		if e.is(isProduced) && k.consumer != nil && !e.creation.IsZero() {
+			break
+		}
+		taken, group := l.findContext(&k.contexts[i])
+		if twin := l.namelessBehind(k.contexts[i], taken, group); twin != 0 && twin != head {
+			l.absorb(head, twin)
+			return
+		}
+	}
+	p, _ := l.peek(e)
+	switch {
+	case k.Kind == evidence.Processed && !e.is(isProduced) && e.creation == k.Self:
+		// What looked like a producer was the outer span of a nested delivery.
+		l.recontext(head, k.creation)
+	case k.creation.IsZero() || k.creation.Span == p.span && !p.has(ownContext):
+	case k.consumer != nil && e.creation.IsZero():
+		l.recontext(head, k.creation)
+	case k.consumer != nil:
+		if e.is(isRefused) {
+			// It was sent again, by a span that has not come.
+			l.touch(head)
+			e.flags &^= isRefused
+		}
+	case e.creation.IsZero() || !e.is(isProduced) && k.Outcome != evidence.Refused ||
+		!e.is(isAccepted) && k.Outcome == evidence.None:
+		l.recontext(head, k.creation)
+		for r, account := range l.accounts(head) {
+			l.touch(r)
+			account.flags &^= isRefused
+		}
+	default:
+		e.flags |= isResent
+	}
+}
+
+func (l *Ledger) recontext(head ref, c evidence.Context) {
+	taken, group := l.findContext(&c)
+	l.setContext(head, c, taken, group)
+}
+
+// namelessBehind returns an undelivered message that has this context and no id, or zero.
+func (l *Ledger) namelessBehind(c evidence.Context, head ref, group *batch) ref {
+	if group != nil {
+		head = l.namelessMember(c, group)
+	}
+	if head == 0 {
+		return 0
+	}
+	for _, e := range l.accounts(head) {
+		if p, _ := l.peek(e); e.name.form != evidence.NoID || p.has(wasMet) {
+			return 0
+		}
+	}
+	return head
+}
+
+func (l *Ledger) namelessMember(c evidence.Context, group *batch) ref {
+	for ; group.namedBefore < len(group.members); group.namedBefore++ {
+		if r := group.members[group.namedBefore]; l.isMember(r, &c) && l.entries.at(r).name.form == evidence.NoID {
+			return r
+		}
+	}
+	return 0
+}
+
+// absorb moves the acceptance of a nameless twin to the message that has the id.
+func (l *Ledger) absorb(head, twin ref) {
+	original := *l.entries.at(twin)
+	from := l.routeOf(&original)
+	wasProduced := l.entries.at(head).is(isProduced)
+	if !wasProduced {
+		l.recontext(head, original.creation)
+		if group := l.batches[original.creation]; group != nil {
+			group.total--
+		}
+	}
+	for e := l.entries.at(twin); e.next != twin; {
+		l.drop(e.next)
+	}
+	l.drop(twin)
+	if wasProduced {
+		return
+	}
+	for r, e := range l.accounts(head) {
+		l.touch(r)
+		e.flags |= original.flags & messageFlags
+		e.accepted = min(e.accepted, original.accepted)
+	}
+	l.enterLane(head, from.feed.lane, from.partition)
+}
+
+// behindContext finds the message with a new id among those behind a known context, or adds it to them.
+func (l *Ledger) behindContext(k *clues, c evidence.Context, head ref, group *batch) ref {
+	model := head
+	if group != nil {
+		model = group.members[slices.IndexFunc(group.members, func(r ref) bool { return l.isMember(r, &c) })]
+	}
+	e := l.entries.at(model)
+	if lane := l.routeOf(e).feed.lane; k.consumer != nil && e.is(isProduced) &&
+		lane.scope != k.scope && lane.scope.key.destination != "" && lane.traits.Has(evidence.FanOut) {
+		// The two sides name different things: ids live in the producer's scope, where all groups find them.
+		k.consumer.addFeeder(lane.scope)
+		k.scope = lane.scope
+		if found := l.findInScope(k, k.scope); found != 0 && k.confirms(l.entries.at(found)) {
+			return found
+		}
+	}
+	if group != nil {
+		head = l.namelessMember(c, group)
+	} else if !l.mayBeCalled(e, k) {
+		head = 0
+	}
+	if head == 0 {
+		if head = l.addSibling(model, group); head == 0 {
+			return 0
+		}
+	}
+	l.learnIDs(head, k, true)
+	return head
+}
+
+// mayBeCalled reports whether the clues' id can be a further name of the one message behind their context.
+func (l *Ledger) mayBeCalled(e *entry, k *clues) bool {
+	if e.name.form == evidence.NoID || l.spells(&e.name, &k.ID) {
+		return true
+	}
+	roles := k.ID.Role
+	for i := range k.Aliases {
+		roles |= k.Aliases[i].Role
+	}
+	if e.is(mayBeBatch) {
+		return false
+	}
+	if e.name.roles&roles == 0 {
+		return true
+	}
+	// A broker that passes a message on, as a topic does to a queue, may give it a new id.
+	p, _ := l.peek(e)
+	return k.consumer != nil && e.is(isProduced) && !p.has(wasMet) && l.routeOf(e).queue.consumer.scope != k.consumer.scope &&
+		k.Source.Destination != l.routeOf(e).feed.lane.scope.key.destination
+}
+
+// addSibling adds a nameless message that was sent together with the model.
+func (l *Ledger) addSibling(model ref, group *batch) ref {
+	// Touching the model keeps its queue from being evicted for a new one.
+	original := l.touch(model)
+	in := l.routeOf(original)
+	head := l.newMessage(in, original.accepted)
+	if head == 0 {
+		return 0
+	}
+	l.entries.at(head).flags |= original.flags & messageFlags
+	l.setContext(head, original.creation, model, group)
+	if original.is(isProduced) {
+		l.enterLane(head, in.feed.lane, in.partition)
+	}
+	return head
+}
+
+// learnIDs gives a message those of the clues' ids that are new. allNew spares the look-up of the best one.
+func (l *Ledger) learnIDs(head ref, k *clues, allNew bool) {
+	if k.ID.IsZero() {
+		return
+	}
+	if allNew || len(k.Aliases) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
+		l.addID(head, &k.ID, k.scope.id)
+	}
+	for i := range k.Aliases {
+		if l.findID(&k.Aliases[i], k.scope.id) == 0 {
+			l.addID(head, &k.Aliases[i], k.scope.id)
+		}
+	}
+}
+
+// open starts the account of a message that identify did not find.
+func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
+	head := l.newMessage(in, at)
+	if head != 0 {
+		l.learnIDs(head, k, true)
+		l.setContext(head, k.creation, 0, nil)
+	}
+	return head
+}
+
+// nextOfBatch returns the member that a nameless delivery stands for: the first that the queue has not ended.
+func (l *Ledger) nextOfBatch(k *clues, group *batch) ref {
+	if group.takenBefore == nil {
+		group.takenBefore = map[*consumer]int{}
+	}
+	for i := group.takenBefore[k.consumer]; i < len(group.members); i++ {
+		head := group.members[i]
+		if !l.isMember(head, &k.contexts[0]) && !l.isMember(head, &k.contexts[1]) {
+			continue
+		}
+		own := l.accountIn(head, k.consumer)
+		if own == 0 {
+			return head
+		}
+		p, _ := l.peek(l.entries.at(own))
+		if !p.hasEnded() && (k.Kind != evidence.Leased || p.phase != leased) {
+			return head
+		}
+		if p.hasEnded() && i == group.takenBefore[k.consumer] {
+			group.takenBefore[k.consumer] = i + 1
+		}
+	}
+	return 0
+}
+
+// accountIn returns a consumer's account of a message, or zero.
+func (l *Ledger) accountIn(head ref, c *consumer) ref {
+	for r, e := range l.accounts(head) {
+		if l.routeOf(e).queue.consumer == c {
+			return r
+		}
+	}
+	return 0
+}

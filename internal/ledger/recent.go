@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/workledger/workledger/internal/evidence"
+)
+
+// recent remembers a number for each of the latest spans, in fixed memory. It joins spans that are
+// tied only as parent and child, which end close together.
+type recent struct {
+	buckets [][4]recentSlot
+	size    int
+}
+
+type recentSlot struct {
+	span  uint64
+	value uint32
+}
+
+func (c *recent) bucket(span uint64) *[4]recentSlot {
+	i, _ := bits.Mul64(span*0x9e3779b97f4a7c15, uint64(len(c.buckets)))
+	return &c.buckets[i]
+}
+
+// put returns the slot of a span, which is new if its value is zero.
+func (c *recent) put(id evidence.SpanID) *recentSlot {
+	return c.slot(binary.LittleEndian.Uint64(id[:]))
+}
+
+func (c *recent) slot(span uint64) *recentSlot {
+	if c.buckets == nil {
+		c.buckets = make([][4]recentSlot, c.size)
+	}
+	b := c.bucket(span)
+	for i := range b {
+		if b[i].span == span {
+			return &b[i]
+		}
+	}
+	b[3], b[2], b[1], b[0] = b[2], b[1], b[0], recentSlot{span: span}
+	return &b[0]
+}
+
+func (c *recent) get(id evidence.SpanID) uint32 {
+	if c.buckets == nil || id.IsZero() {
+		return 0
+	}
+	span := binary.LittleEndian.Uint64(id[:])
+	for _, slot := range c.bucket(span) {
+		if slot.span == span {
+			return slot.value
+		}
+	}
+	return 0
+}

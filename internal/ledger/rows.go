@@ -1,0 +1,281 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/workledger/workledger/internal/evidence"
+)
+
+// rowReader applies the rows of one complete snapshot. Most rows repeat what is known and change nothing.
+type rowReader struct {
+	*Ledger
+	snapshots *snapshots
+	consumer  *consumer
+	binding   *binding
+	isFirst   bool
+	// seen stands for the row in the code that observations share.
+	seen evidence.Observation
+}
+
+func (x *rowReader) read(row *evidence.Row) {
+	s, c := x.snapshots, x.consumer
+	x.seen.Source, x.seen.Kind, x.seen.At, x.seen.EnqueuedAt = x.binding.source, evidence.SnapshotPage, s.at, row.AcceptedAt
+	x.seen.ID = row.ID
+	// A broker's id may be either of those that spans give.
+	x.seen.ID.Role = evidence.WorkID | evidence.MessageID
+	k := clues{Observation: &x.seen, scope: x.binding.scope, consumer: c, creation: row.Creation}
+	k.contexts[0] = row.Creation
+	class := row.Class
+	if class == "" {
+		class = x.binding.source.Class
+	}
+	if row.AcceptedAt != 0 {
+		s.accepting = true
+	}
+
+	head, _ := x.identify(&k)
+	isNew := head == 0
+	if isNew {
+		if head = x.admit(row, &k, class); head == 0 {
+			return
+		}
+	}
+	r := x.accountFor(head, c)
+	if r == 0 {
+		return
+	}
+	e := x.entries.at(r)
+	if !e.is(isProduced) && row.Creation.IsZero() {
+		s.unjoined = true
+	}
+	if e.is(isMarked) {
+		t := x.termsOf(x.progressOf(x.touch(r)))
+		t.contestedAt, t.relistedAt, t.listedTwice = s.at, s.at, true
+		if row.State.Outcome() != evidence.None {
+			x.readEnded(r, row)
+		}
+		return
+	}
+	e.flags |= isMarked
+	s.listed = append(s.listed, r)
+	if !e.is(isListed) {
+		x.readFirstListing(r, row, class)
+	}
+	if p, t := x.peek(e); t.contestedAt != 0 && (t.listedTwice || row.State.Outcome() != evidence.None) || p.has(isStranger) {
+		x.touch(r)
+		if t.listedTwice || row.State.Outcome() != evidence.None {
+			t.contestedAt, t.listedTwice = 0, false
+		}
+		if p.has(isStranger) {
+			p.marks |= strangerListed
+			if row.State.Outcome() == evidence.None {
+				t.relistedAt = s.at
+			}
+		}
+	}
+	if row.State.Outcome() != evidence.None {
+		x.readEnded(r, row)
+	} else {
+		x.readOpen(r, row, isNew)
+	}
+}
+
+// admit opens the account of a row that nothing else has shown.
+func (x *rowReader) admit(row *evidence.Row, k *clues, class string) ref {
+	s, c := x.snapshots, x.consumer
+	if row.State.Outcome() != evidence.None && row.AcceptedAt != 0 && row.AcceptedAt <= c.forgottenThrough {
+		// It was probably counted and forgotten, and may stand for a nameless entry all the same.
+		s.unjoined = s.unjoined || row.Creation.IsZero()
+		return 0
+	}
+	if taken, group := x.findContext(&k.creation); taken != 0 || group != nil {
+		return 0
+	}
+	in := x.holdingRoute(x.binding, c, class)
+	if in == nil {
+		return 0
+	}
+	head := x.open(k, in, s.at)
+	if head == 0 {
+		return 0
+	}
+	e := x.entries.at(head)
+	e.flags |= onlyListed
+	if row.AcceptedAt != 0 {
+		return head
+	}
+	p := x.progressOf(e)
+	p.marks |= wasMet
+	expected := c.coverage.producersNameWork || s.accepting
+	if row.Creation.IsZero() && (x.settings.Complete || !x.isFirst && expected) {
+		p.marks |= isStranger
+		x.termsOf(p).strangerAt = s.at
+	}
+	return head
+}
+
+func (x *rowReader) readFirstListing(r ref, row *evidence.Row, class string) {
+	e := x.touch(r)
+	e.flags |= isListed
+	if p, _ := x.peek(e); row.AcceptedAt != 0 && !e.is(isAccepted) {
+		e.flags |= isAccepted
+		e.accepted = min(e.accepted, row.AcceptedAt)
+		if e.progress != 0 {
+			p.marks &^= isStranger
+		}
+	} else if !e.is(isAccepted) {
+		e.set(isAccepted, e.is(isUnsure))
+		x.progressOf(e).marks |= wasMet
+	}
+	if in := x.routeOf(e); e.is(isProduced) && in.feed.lane.scope != in.queue.consumer.scope {
+		in.queue.consumer.takes = true
+		x.teach(r, e)
+	}
+	x.classify(r, class)
+}
+
+// noteWork takes a row's having moved on as a sign of a worker.
+func (x *rowReader) noteWork(q *queue, recent bool) {
+	c := q.consumer
+	if c.seen = true; recent {
+		c.crew.lastSign, q.crew.lastSign = max(c.crew.lastSign, x.snapshots.at), max(q.crew.lastSign, x.snapshots.at)
+	}
+}
+
+func (x *rowReader) enterFromRow(r ref, next phase, row *evidence.Row) (*entry, *progress) {
+	e := x.touch(r)
+	p := x.progressOf(e)
+	x.enter(p, next, &x.seen)
+	p.marks |= wasMet | bySnapshot
+	p.attempts = max(p.attempts, row.Attempt)
+	return e, p
+}
+
+func (x *rowReader) readEnded(r ref, row *evidence.Row) {
+	s, e := x.snapshots, x.entries.at(r)
+	p, t := x.peek(e)
+	q := x.routeOf(e).queue
+	next := endedAs(EndCompleted + Ending(row.State-evidence.RowCompleted))
+	switch {
+	case p.hasEnded() && !p.endedWeakly() && (p.phase == next || next != endedAs(EndCompleted)):
+		// Work that the broker still lists must not be forgotten and then met as new.
+		if row.AcceptedAt == 0 && s.at.Since(max(p.changed, t.relistedAt)) > q.policy.Retention/2 && !isSuspect(e, t) {
+			x.termsOf(x.progressOf(x.touch(r))).relistedAt = s.at
+		}
+	case p.has(redriven) && !s.judges(p.changed), e.is(isProduced) && !s.judges(e.accepted) && row.AcceptedAt != 0 &&
+		row.AcceptedAt < e.accepted.Add(-x.settings.Lateness-s.skew):
+		// The row may be about an earlier life of the id.
+	default:
+		x.enterFromRow(r, next, row)
+		if row.State != evidence.RowCancelled {
+			x.noteWork(q, !x.isFirst)
+		}
+		if row.State == evidence.RowCompleted && !x.isFirst {
+			q.noteProgress(s.at, false)
+		}
+	}
+}
+
+func (x *rowReader) readOpen(r ref, row *evidence.Row, isNew bool) {
+	s, e := x.snapshots, x.entries.at(r)
+	p, t := x.peek(e)
+	q := x.routeOf(e).queue
+	// A row is weaker than other news of the work from within the skew, unless that is only its acceptance.
+	outdated := p.changed > s.at || p.changed != 0 && !p.has(bySnapshot) && !s.judges(p.changed)
+	if outdated && !isNew {
+		return
+	}
+	if p.hasEnded() && !p.endedWeakly() {
+		startedAgain := row.AcceptedAt > p.changed.Add(-s.skew) && row.AcceptedAt > e.accepted.Add(s.skew) ||
+			row.State == evidence.RowQueued && row.EligibleAt > p.changed && !p.has(acked)
+		if !p.has(bySnapshot) && !startedAgain {
+			t = x.termsOf(x.progressOf(x.touch(r)))
+			if t.relistedAt = s.at; t.contestedAt == 0 {
+				t.contestedAt = s.at
+			}
+			return
+		}
+		x.touch(r)
+		x.redrive(p, q)
+		p, t = x.peek(e)
+	}
+	switch row.State {
+	case evidence.RowLeased:
+		x.readLeased(r, row, q)
+	case evidence.RowBlocked:
+		if p.phase != blocked || t.doubt != noDoubt || row.Dependency != (evidence.Dependency{}) && row.Dependency != x.dependencyOf(t) {
+			_, p = x.enterFromRow(r, blocked, row)
+			x.block(p, s.at, row.Dependency)
+		}
+	default:
+		x.readQueued(r, row, q)
+	}
+}
+
+func (x *rowReader) readQueued(r ref, row *evidence.Row, q *queue) {
+	e := x.entries.at(r)
+	p, t := x.peek(e)
+	eligible := row.EligibleAt
+	switch {
+	case eligible == 0 && p.phase != queued:
+		eligible = x.backInQueue(p, &x.seen)
+	case eligible == 0:
+	case p.has(eligibilityKnown) && eligible == t.eligible:
+		eligible = 0
+	case !p.has(eligibilityKnown) && !q.explicit && p.phase == queued && time.Duration(eligible-e.accepted).Abs() < time.Second:
+		eligible = 0 // Its acceptance says as much, in less memory.
+	}
+	if row.Attempt > p.attempts {
+		x.noteWork(q, !x.isFirst)
+	}
+	if eligible == 0 && p.phase == queued && t.doubt == noDoubt && row.Attempt <= p.attempts && !e.is(isDeferred) {
+		return
+	}
+	if p.attempts == 0 && row.Attempt == 0 && p.phase == queued && t.doubt == noDoubt {
+		// Learning when it is due is no change of state.
+		p = x.progressOf(x.touch(r))
+	} else {
+		_, p = x.enterFromRow(r, queued, row)
+	}
+	if e.flags &^= isDeferred; eligible != 0 {
+		x.setEligible(e, p, eligible)
+	}
+}
+
+func (x *rowReader) readLeased(r ref, row *evidence.Row, q *queue) {
+	s, e := x.snapshots, x.entries.at(r)
+	p, t := x.peek(e)
+	taken := p.phase != leased || row.Attempt > p.attempts
+	expires := row.LeaseExpiresAt
+	over := expires != 0 && expires <= s.at
+	x.noteWork(q, !over && (taken || expires != 0))
+	if taken {
+		q.consumer.crew.leases++
+	}
+	switch {
+	case !taken && over && t.doubt.isLapse():
+		x.touch(r)
+		t.doubt, t.relistedAt = provenLapsed, s.at
+		if t.excuse != 0 {
+			t.decidedAt, t.excuse = 0, 0
+		}
+		return
+	case !taken && expires == 0 && p.has(leaseReported) && t.doubt != absent && t.doubt != provenAbsent:
+		return // A row that gives no expiry does not renew a lease that had one.
+	case !taken && expires == t.leaseExpires && !over && t.doubt == noDoubt:
+		return
+	}
+	_, p = x.enterFromRow(r, leased, row)
+	p.attempts = max(p.attempts, 1)
+	if taken {
+		p.marks |= leaseCounted
+	}
+	p.set(leaseListed|leaseReported, expires != 0)
+	if expires != 0 || p.terms != 0 {
+		t = x.termsOf(p)
+		t.leaseExpires, t.blockedAt = expires, 0
+	}
+	if over {
+		x.raise(r, provenLapsed, expires)
+	}
+}

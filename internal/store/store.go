@@ -1,0 +1,213 @@
+// Package store keeps a journal and checkpoints on the Collector's storage extension. It relies on no
+// write being atomic or ordered with another: every record has a checksum, and a checkpoint counts only
+// once the manifest names it.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+
+	"github.com/workledger/workledger/internal/wire"
+)
+
+const (
+	manifestKey = "manifest"
+	// setAsideKey keeps the manifest of the latest damaged state, whose other records stay in place.
+	setAsideKey = "set-aside"
+	// lookAhead is how many absent journal records in a row mean that the journal has ended.
+	lookAhead = 8
+	// deletesPerWrite keeps each clean-up write short, since the journal waits behind it.
+	deletesPerWrite = 16
+)
+
+// manifest names the current checkpoint and where the journal goes on from it.
+type manifest struct {
+	// epoch prefixes all other keys. Damaged state is left behind by starting a new one.
+	epoch uint64
+	// generation counts checkpoints, which alternate between two sets of keys.
+	generation, chunks uint64
+	// The journal is live from journalFrom. Records from sweptTo up to that may await deletion.
+	journalFrom, sweptTo uint64
+}
+
+func (m *manifest) fields() []*uint64 {
+	return []*uint64{&m.epoch, &m.generation, &m.chunks, &m.journalFrom, &m.sweptTo}
+}
+
+func (m *manifest) journalKey(n uint64) string { return fmt.Sprintf("%d/journal/%016x", m.epoch, n) }
+
+func (m *manifest) chunkKey(generation, n uint64) string {
+	return fmt.Sprintf("%d/checkpoint-%d/%08x", m.epoch, generation%2, n)
+}
+
+// Store is one component's stored state. Append and Position need one caller at a time, and so does
+// Checkpoint, but the two may run together.
+type Store struct {
+	client storage.Client
+	// journal is the manifest as of opening, which is all that Append reads; manifest is Checkpoint's.
+	journal, manifest manifest
+	next              uint64
+}
+
+// Open reads the manifest. With ErrDamaged it also returns the store, for SetAside.
+// epoch is used if the store is empty, and must be higher than any used before.
+func Open(ctx context.Context, client storage.Client, epoch uint64) (*Store, error) {
+	s := &Store{client: client}
+	data, err := s.get(ctx, manifestKey, 0)
+	m := manifest{epoch: epoch}
+	if data != nil {
+		in := wire.NewReader(data)
+		for _, field := range m.fields() {
+			*field = in.Uint()
+		}
+		if in.Err() != nil || m.sweptTo > m.journalFrom {
+			err = fmt.Errorf("%w: %s is malformed", ErrDamaged, manifestKey)
+		}
+	}
+	s.journal, s.manifest, s.next = m, m, m.journalFrom
+	return s, err
+}
+
+// IsEmpty reports whether no checkpoint has been written.
+func (s *Store) IsEmpty() bool { return s.manifest.generation == 0 }
+
+// ReadCheckpoint returns a function that gives the checkpoint's chunks in turn.
+func (s *Store) ReadCheckpoint(ctx context.Context) func() ([]byte, error) {
+	var n uint64
+	return func() ([]byte, error) {
+		if n == s.manifest.chunks {
+			return nil, fmt.Errorf("%w: the checkpoint: %w", ErrDamaged, io.ErrUnexpectedEOF)
+		}
+		key := s.manifest.chunkKey(s.manifest.generation, n)
+		n++
+		chunk, err := s.get(ctx, key, s.manifest.generation)
+		if chunk == nil && err == nil {
+			err = fmt.Errorf("%w: %s is absent", ErrDamaged, key)
+		}
+		return chunk, err
+	}
+}
+
+// Replay passes on the journal's records in order, and nil in place of each that is damaged or absent.
+func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
+	for n := s.next; n < s.next+lookAhead; n++ {
+		record, err := s.get(ctx, s.journal.journalKey(n), 0)
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		if record == nil && err == nil {
+			continue
+		}
+		if n > s.next {
+			apply(nil)
+		}
+		apply(record)
+		s.next = n + 1
+	}
+	return nil
+}
+
+// Append adds a record made of parts. After a failure the next record takes its place.
+func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
+	err := s.set(ctx, s.journal.journalKey(s.next), 0, parts...)
+	if err == nil {
+		s.next++
+	}
+	return err
+}
+
+// Position returns the number of the next journal record.
+func (s *Store) Position() uint64 { return s.next }
+
+// Checkpoint stores what write gives as the state before the journal record at position, then deletes
+// what that replaces. It returns the checkpoint's size.
+func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wire.Codec)) (int64, error) {
+	m := s.manifest
+	m.generation, m.chunks, m.journalFrom = m.generation+1, 0, position
+	var size int64
+	out := wire.NewEncoder(func(chunk []byte) error {
+		size += int64(len(chunk))
+		m.chunks++
+		return errors.Join(ctx.Err(), s.set(ctx, m.chunkKey(m.generation, m.chunks-1), m.generation, chunk))
+	})
+	write(out)
+	if err := out.Close(); err != nil {
+		// On a full disk, the part that was written is only in the way.
+		return 0, errors.Join(err, s.deleteChunks(ctx, m.generation, m.chunks))
+	}
+	var encoded []byte
+	for _, field := range m.fields() {
+		encoded = wire.AppendUint(encoded, *field)
+	}
+	if err := s.set(ctx, manifestKey, 0, encoded); err != nil {
+		return 0, err
+	}
+	old := s.manifest
+	s.manifest = m
+	err := s.deleteRange(ctx, m.sweptTo, position, m.journalKey)
+	if err == nil {
+		s.manifest.sweptTo = position
+	}
+	return size, errors.Join(err, s.deleteChunks(ctx, old.generation, old.chunks))
+}
+
+// deleteChunks also deletes any beyond count that a checkpoint cut short by a crash left behind.
+func (s *Store) deleteChunks(ctx context.Context, generation, count uint64) error {
+	key := func(n uint64) string { return s.manifest.chunkKey(generation, n) }
+	for {
+		if extra, err := s.client.Get(ctx, key(count)); err != nil || extra == nil {
+			return errors.Join(err, s.deleteRange(ctx, 0, count, key))
+		}
+		count++
+	}
+}
+
+func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint64) string) error {
+	for ; from < to; from += deletesPerWrite {
+		var deletes []*storage.Operation
+		for n := from; n < min(to, from+deletesPerWrite); n++ {
+			deletes = append(deletes, storage.DeleteOperation(key(n)))
+		}
+		if err := errors.Join(ctx.Err(), s.client.Batch(ctx, deletes...)); err != nil {
+			return fmt.Errorf("deleting old state: %w", err)
+		}
+	}
+	return nil
+}
+
+// SetAside leaves damaged state where it is and starts an empty store under a new epoch. State that
+// was set aside earlier is deleted, where the extension can list keys.
+func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
+	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
+	s.journal, s.next = s.manifest, 0
+	raw, err := s.client.Get(ctx, manifestKey)
+	if err == nil {
+		err = s.client.Set(ctx, setAsideKey, raw)
+	}
+	walker, lists := s.client.(storage.Walker)
+	if !lists {
+		return err
+	}
+	byEpoch := map[uint64][]string{}
+	var latest uint64
+	err = errors.Join(err, walker.Walk(ctx, func(key string, _ []byte) ([]*storage.Operation, error) {
+		prefix, _, _ := strings.Cut(key, "/")
+		if n, notEpoch := strconv.ParseUint(prefix, 10, 64); notEpoch == nil {
+			byEpoch[n], latest = append(byEpoch[n], key), max(latest, n)
+		}
+		return nil, nil
+	}))
+	delete(byEpoch, latest)
+	for _, keys := range byEpoch {
+		err = errors.Join(err, s.deleteRange(ctx, 0, uint64(len(keys)), func(n uint64) string { return keys[n] }))
+	}
+	s.manifest.epoch = max(s.manifest.epoch, latest+1)
+	s.journal = s.manifest
+	return err
+}
