@@ -24,8 +24,9 @@ const (
 
 // Config is the processor's configuration.
 type Config struct {
-	// Engine holds the keys that the command-line tool shares.
-	Engine     engine.Config    `mapstructure:",squash"`
+	// Engine holds the keys that the command-line tool shares. Unmarshal and Marshal put them at the top
+	// level; a squash tag would send the Collector's struct check round the profiles' nested conditions for ever.
+	Engine     engine.Config    `mapstructure:"-"`
 	Deployment DeploymentConfig `mapstructure:",squash"`
 }
 
@@ -66,6 +67,11 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 		}
 	}
 	return errors.Join(deployment.Unmarshal(&c.Deployment), c.Engine.Decode(rest))
+}
+
+// Marshal gives the effective configuration, as print-config shows it.
+func (c Config) Marshal(conf *confmap.Conf) error {
+	return errors.Join(conf.Marshal(c.Engine), conf.Marshal(c.Deployment))
 }
 
 // Validate names each bad key with its value.

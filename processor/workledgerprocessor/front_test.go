@@ -98,12 +98,18 @@ func TestALedgerTakesForwardedEvidenceOnce(t *testing.T) {
 		ledger := newRig(t, "{}", "logs").start()
 		require.NoError(t, front.takeLogs(abandon("a")))
 		require.Len(t, front.logged("work.accepted", "work.id"), 1)
-		for _, logs := range front.logs.AllLogs() {
-			require.NoError(t, ledger.pipes["logs"].takeLogs(logs))
+		relay := func() {
+			for _, logs := range front.logs.AllLogs() {
+				require.NoError(t, ledger.pipes["logs"].takeLogs(logs))
+			}
+			front.logs.Reset()
 		}
-		pass(40 * time.Second)
-
+		relay()
 		assert.EqualValues(t, 2, ledger.own("observations"))
+		for range 6 {
+			pass(10 * time.Second)
+			relay()
+		}
 		assert.Equal(t, []string{"a"}, ledger.pipes["logs"].accused())
 	})
 }
