@@ -13,6 +13,9 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	if !o.Parent.IsZero() && o.Outcome == evidence.None {
 		l.sends.put(o.Parent).value = uint32(b.scope.id)
 	}
+	if o.ID.IsZero() && o.Link.IsZero() && l.sends.get(o.Self.Span) == uint32(b.scope.id) {
+		return // A send that encloses a send to the same destination is only its wrapper.
+	}
 	in := l.entryRoute(b, o.Began())
 	if in == nil {
 		return

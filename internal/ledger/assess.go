@@ -64,7 +64,7 @@ func (l *Ledger) isShown(q *queue) bool {
 func (l *Ledger) assess(q *queue) Queue {
 	c, s := q.consumer, q.snapshots()
 	v := Queue{
-		Key: q.key, Accepted: q.accepted, Adopted: q.adopted, Settled: q.settled,
+		Key: q.key, Since: c.coverage.from, Accepted: q.accepted, Adopted: q.adopted, Settled: q.settled,
 		Findings: q.findings, OpenFindings: q.open, StartDelay: q.startDelay, SnapshotAt: s.at,
 		Objective: q.policy.StartObjective, ObjectiveVersion: q.policy.ObjectiveVersion, Workers: l.describeWorkers(q),
 	}

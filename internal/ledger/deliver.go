@@ -37,6 +37,7 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding) {
 	if l.routeOf(e).queue.consumer != c {
 		k.consumer = l.routeOf(e).queue.consumer
 	}
+	l.checkPapers(e, &k)
 	if byWorker {
 		k.consumer.takes = true
 		l.arrive(r, e, &k, b)
@@ -131,12 +132,20 @@ func (l *Ledger) meet(k *clues, b *binding) ref {
 	}
 	if bare {
 		k.creation = evidence.Context{}
-		if k.Kind != evidence.Blocked && k.Kind != evidence.Queued && l.isCovered(c, k.Observation) {
-			p.marks |= isStranger
-			l.termsOf(p).strangerAt = k.At
-		}
 	}
 	return head
+}
+
+// checkPapers marks work as a stranger if a queue first meets it with no acceptance and no creation context.
+func (l *Ledger) checkPapers(e *entry, k *clues) {
+	if e.is(isProduced|isAccepted) || k.Kind == evidence.Blocked || k.Kind == evidence.Queued {
+		return
+	}
+	p := l.progressOf(e)
+	if !p.has(wasMet) && (e.creation.IsZero() || p.has(ownContext)) && l.isCovered(k.consumer, k.Observation) {
+		p.marks |= isStranger
+		l.termsOf(p).strangerAt = k.At
+	}
 }
 
 // arrive learns what a worker's having the message says about lanes, order, coverage and span loss.

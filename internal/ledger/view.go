@@ -65,7 +65,9 @@ type Cut struct {
 // Queue is one queue at a cut.
 type Queue struct {
 	Key QueueKey
-	// Accepted and Settled count since the queue was first seen. They can step back by a little, when
+	// Since is when the queue was first seen.
+	Since evidence.Time
+	// Accepted and Settled count from then. They can step back by a little, when
 	// later evidence shows a send refused, a completion returned, or two entries to be one job.
 	Accepted int64
 	Settled  [NumEndings]int64
