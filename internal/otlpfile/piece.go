@@ -1,7 +1,9 @@
 package otlpfile
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -39,6 +41,12 @@ var (
 // delivery hands a decoded piece to a sink, or says why it could not be decoded.
 type delivery func(Sink) error
 
+// Generic protobuf-to-JSON converters write ids in base64, which OTLP/JSON forbids.
+var (
+	base64ID     = regexp.MustCompile(`"trace_?[iI]d":\s*"[^"]{22}=="`)
+	errBase64IDs = errors.New("trace and span ids are in base64, and must be in hex: save the telemetry with the Collector's file exporter, or as protobuf")
+)
+
 func (p *piece) decode(file string) delivery {
 	var deliver delivery
 	var err error
@@ -51,6 +59,9 @@ func (p *piece) decode(file string) delivery {
 		deliver, err = decodeWith(p.codec.metrics.UnmarshalMetrics, p.data, Sink.Metrics)
 	}
 	if err != nil {
+		if p.codec == jsonCodec && base64ID.Match(p.data) {
+			err = errBase64IDs
+		}
 		fault := &Error{file, p.line, p.message, fmt.Errorf("not OTLP/%s %s: %w", p.codec.name, p.signal, err)}
 		return func(Sink) error { return fault }
 	}

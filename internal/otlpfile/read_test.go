@@ -207,6 +207,7 @@ func TestAFaultNamesTheFileAndThePlace(t *testing.T) {
 		"not an object":    {"\n42\n", "in:2: not OTLP/JSON: expected an object"},
 		"not an array":     {`{"resourceSpans":{}}`, "in:1: not OTLP/JSON: resourceSpans is not an array"},
 		"a bad trace id":   {logLine + "\n" + strings.Replace(spanLine, `"kind"`, `"traceId":"xyz","kind"`, 1), "in:2: not OTLP/JSON traces"},
+		"base64 ids":       {strings.Replace(spanLine, `"kind"`, `"traceId":"AAAAAAAAAAAAAAAAAAAAAQ==","kind"`, 1), "must be in hex"},
 		"damaged protobuf": {framed(plain, protoMessages()[0], "\x0a\x7f"), "in: message 2: not OTLP/protobuf"},
 		"damaged JSON in a whole frame": {
 			framed(zstded, spanLine[:20], logLine), "in: message 1: the JSON in this message is incomplete",
