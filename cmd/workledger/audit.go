@@ -23,9 +23,9 @@ each finding.
 
 Exit status:
   0  nothing is wrong
-  1  a queue is violated or starved
+  1  a queue is violated or starved, or a finding expired unresolved
   2  the input or the settings cannot be used
-  3  nothing is wrong, but something is unverifiable or uncertain`,
+  3  nothing is wrong, but something is unverifiable or uncertain, or was written off`,
 		Example: `  workledger audit traces.jsonl --at +15m
   workledger audit --config collector.yaml --set defaults.max_attempts=3 *.jsonl.zst
   workledger audit --format html traces.jsonl logs.jsonl > report.html`,
@@ -62,7 +62,7 @@ Exit status:
 		if err != nil {
 			return err
 		}
-		return statusOf(report.CountLevels(&r.Cut).Worst())
+		return statusOf(report.NewPast(&r.Cut, r.Findings).CountLevels(&r.Cut).Worst())
 	}
 	return cmd
 }

@@ -81,11 +81,13 @@ func TestTheExitStatusAndTheTableAgree(t *testing.T) {
 		status int
 		says   string
 	}{
-		"sound":        {sound, nil, 0, "Nothing is lost or starving in 1 queue"},
-		"lost":         {lossy, nil, 1, "absent_from_snapshot"},
-		"starved":      {waiting, []string{"--at", "+15m"}, 1, "worker_unreachable"},
-		"undecided":    {accepted(0, "a"), []string{"--at", "+15m"}, 3, "no_consumer_seen"},
-		"inside grace": {waiting, nil, 0, "--at +15m"},
+		"sound":         {sound, nil, 0, "Nothing is lost or starving in 1 queue"},
+		"lost":          {lossy, nil, 1, "absent_from_snapshot"},
+		"starved":       {waiting, []string{"--at", "+15m"}, 1, "worker_unreachable"},
+		"undecided":     {accepted(0, "a"), []string{"--at", "+15m"}, 3, "no_consumer_seen"},
+		"lost long ago": {lossy, []string{"--at", "+3h"}, 1, "1 finding expired unresolved"},
+		"written off":   {waiting, []string{"--at", "+48h"}, 3, "wrote off 1 item"},
+		"inside grace":  {waiting, nil, 0, "--at +15m"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := workledger(c.input, append([]string{"audit", "-"}, c.flags...)...)

@@ -54,7 +54,8 @@ func TestAnIncident(t *testing.T) {
 		b := openBrowser(t)
 		for _, query := range []string{oddID, traceOf(oddID)} {
 			b.follow(chromedp.Navigate(c.page))
-			b.follow(chromedp.KeyEvent("/" + query + kb.Enter))
+			b.do(chromedp.Evaluate[chromedp.Void](`document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "/", bubbles: true}))`))
+			b.follow(chromedp.KeyEvent(query + kb.Enter))
 			assert.Contains(t, b.texts(".item dd"), oddID)
 		}
 		b.follow(chromedp.Navigate(c.page + "/findings"))

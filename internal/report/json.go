@@ -274,7 +274,7 @@ func NewFindings(findings []ledger.Finding, links TraceURL) []Finding {
 
 // NewAudit describes the last cut of an audit and all its findings.
 func NewAudit(cut *ledger.Cut, findings []ledger.Finding, warnings []string, links TraceURL) Audit {
-	return Audit{cut.At.UTC(), NewQueues(WorstFirst(cut), cut.At), NewFindings(findings, links), append([]string{}, warnings...)}
+	return Audit{cut.At.UTC(), NewQueues(NewPast(cut, findings).WorstFirst(cut), cut.At), NewFindings(findings, links), append([]string{}, warnings...)}
 }
 
 // NewExplanation describes the items that a query found.

@@ -18,16 +18,21 @@ var levelMarks = [NumLevels]string{"ok", "?", "!", "!!"}
 
 // Audit lays out the last cut of an audit and its findings, with at most limit rows in each table.
 func (t *Text) Audit(cut *ledger.Cut, findings []ledger.Finding, limit int) {
-	t.Heading("%s, as of %s", CountLevels(cut).Headline(), clock(cut.At))
+	past := NewPast(cut, findings)
+	t.Heading("%s, as of %s", past.CountLevels(cut).Headline(), clock(cut.At))
 	t.Gap()
-	queues := WorstFirst(cut)
-	t.queueTable(queues[:min(len(queues), limit)])
+	queues := past.WorstFirst(cut)
+	t.queueTable(queues[:min(len(queues), limit)], past)
 	t.omitted(len(queues)-limit, "queue")
 	for _, q := range queues[:min(len(queues), limit, maxExplainedQueues)] {
-		if QueueLevel(q) != LevelOK {
+		if past.Level(q) != LevelOK {
 			t.Heading("%s", QueueName(q.Key).Describe())
-			t.answer(q.Conservation, ConservationWords(q, cut.At))
+			// A gap that decides both verdicts is told once.
+			if q.Conservation.Reason != q.Starvation.Reason {
+				t.answer(q.Conservation, ConservationWords(q, cut.At))
+			}
 			t.answer(q.Starvation, StarvationWords(q, cut.At))
+			t.Paragraph("  ", past.Note(q))
 		}
 	}
 	t.findingTable(findings, limit)
@@ -43,15 +48,15 @@ func (t *Text) omitted(n int, noun string) {
 	}
 }
 
-func (t *Text) queueTable(queues []*ledger.Queue) {
+func (t *Text) queueTable(queues []*ledger.Queue, past Past) {
 	rows := make([]Row, len(queues))
 	for i, q := range queues {
 		oldest := ""
 		if q.OldestAge > 0 {
 			oldest = Age(q.OldestAge)
 		}
-		rows[i] = Row{QueueLevel(q), []string{
-			levelMarks[QueueLevel(q)], QueueName(q.Key).Describe(), verdictCell(q.Conservation), verdictCell(q.Starvation),
+		rows[i] = Row{past.Level(q), []string{
+			levelMarks[past.Level(q)], QueueName(q.Key).Describe(), verdictCell(q.Conservation), verdictCell(q.Starvation),
 			strconv.FormatInt(q.Accepted, 10), strconv.FormatInt(total(q.Settled[:]), 10), strconv.FormatInt(total(q.Items[:]), 10), oldest,
 		}}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,8 +113,8 @@ var accusations = map[verdict.Reason]accusation{
 		"Look the id up in the broker, its dead-letter queue and the worker's logs. Send it again only once you know that it did not run.",
 	},
 	verdict.Overtaken: {
-		"was never delivered, while later work of its lane was%s",
-		"never delivered, while later work was",
+		"was never delivered, and later work overtook it%s",
+		"never delivered, and overtaken by later work",
 		"Look the id up in the broker and its dead-letter queue: it may be delayed or of low priority. If it is gone, check the worker's logs before sending it again.",
 	},
 	verdict.Drained: {
@@ -233,11 +234,15 @@ func ConservationWords(q *ledger.Queue, at evidence.Time) Words {
 	case v.Name.Violated():
 		var counts []string
 		for i, kind := range verdict.Accusations {
-			if n := q.OpenFindings[i]; n > 0 {
-				counts = append(counts, fmt.Sprintf("%s %s (%s).", Count(n, "item"), accusations[kind.Reason].plural, kind.Confidence))
+			n, place := q.OpenFindings[i], len(counts)
+			if kind == v {
+				place = 0
+			}
+			if n > 0 {
+				counts = slices.Insert(counts, place, fmt.Sprintf("%s %s (%s).", Count(n, "item"), accusations[kind.Reason].plural, kind.Confidence))
 			}
 		}
-		return Words{sentences(counts...), "Take the ids from the findings. " + accusations[v.Reason].next}
+		return Words{sentences(counts...), accusations[v.Reason].next}
 	case v.Name == verdict.Unverifiable:
 		return GapWords(q, v.Reason)
 	case v.Reason == verdict.BackedBySnapshot:

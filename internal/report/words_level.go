@@ -39,18 +39,56 @@ func VerdictLevel(v verdict.Verdict) Level {
 	return LevelSuspected
 }
 
-// QueueLevel is the worse of a queue's two levels.
-func QueueLevel(q *ledger.Queue) Level {
-	return max(VerdictLevel(q.Conservation), VerdictLevel(q.Starvation))
+// Past holds what an audit met and its last cut no longer shows, so that a loss early in a long file does
+// not end as an all-clear. A nil Past judges queues by their verdicts alone, as a live page does.
+type Past map[ledger.QueueKey]unsettled
+
+type unsettled struct {
+	level               Level
+	expired, writtenOff int64
+}
+
+// NewPast collects the findings that expired unresolved, and the work that was written off.
+func NewPast(cut *ledger.Cut, findings []ledger.Finding) Past {
+	past := Past{}
+	for i := range cut.Queues {
+		if n := cut.Queues[i].Settled[ledger.EndWrittenOff]; n > 0 {
+			past[cut.Queues[i].Key] = unsettled{level: LevelUndecided, writtenOff: n}
+		}
+	}
+	for i := range findings {
+		// A second completion is no violation in itself.
+		if f := &findings[i]; f.State == ledger.FindingExpired && f.Verdict.Reason != verdict.CompletedTwice {
+			u := past[f.Queue]
+			u.level, u.expired = max(u.level, VerdictLevel(f.Verdict)), u.expired+1
+			past[f.Queue] = u
+		}
+	}
+	return past
+}
+
+// Note tells of a queue's past, or is empty.
+func (p Past) Note(q *ledger.Queue) string {
+	u, known := p[q.Key]
+	if !known {
+		return ""
+	}
+	return fmt.Sprintf("Before the last cut, %s expired unresolved and the ledger wrote off %s. The verdicts no longer count these.",
+		Count(u.expired, "finding"), Count(u.writtenOff, "item"))
+}
+
+// Level is the worst of a queue's two verdicts and its past.
+func (p Past) Level(q *ledger.Queue) Level {
+	return max(VerdictLevel(q.Conservation), VerdictLevel(q.Starvation), p[q.Key].level)
 }
 
 // Levels counts queues by level.
 type Levels [NumLevels]int64
 
 // CountLevels counts the queues of a cut.
-func CountLevels(cut *ledger.Cut) (counts Levels) {
+func (p Past) CountLevels(cut *ledger.Cut) (counts Levels) {
 	for i := range cut.Queues {
-		counts[QueueLevel(&cut.Queues[i])]++
+		counts[p.Level(&cut.Queues[i])]++
 	}
 	return counts
 }
@@ -85,7 +123,7 @@ func (c Levels) Headline() string {
 }
 
 // WorstFirst orders a cut's queues by level, then by open findings, then by the oldest wait.
-func WorstFirst(cut *ledger.Cut) []*ledger.Queue {
+func (p Past) WorstFirst(cut *ledger.Cut) []*ledger.Queue {
 	queues := make([]*ledger.Queue, len(cut.Queues))
 	for i := range queues {
 		queues[i] = &cut.Queues[i]
@@ -98,7 +136,7 @@ func WorstFirst(cut *ledger.Cut) []*ledger.Queue {
 		return q.OldestAge.Seconds() / q.Objective.Seconds()
 	}
 	slices.SortStableFunc(queues, func(a, b *ledger.Queue) int {
-		if byLevel := cmp.Compare(QueueLevel(b), QueueLevel(a)); byLevel != 0 {
+		if byLevel := cmp.Compare(p.Level(b), p.Level(a)); byLevel != 0 {
 			return byLevel
 		}
 		return cmp.Or(cmp.Compare(total(b.OpenFindings[:]), total(a.OpenFindings[:])), cmp.Compare(urgency(b), urgency(a)))

@@ -42,8 +42,8 @@ func (s *Server) page(fill func(*view, *ledger.Cut)) http.HandlerFunc {
 
 func (s *Server) queuesPage(v *view, cut *ledger.Cut) {
 	queues, total := v.Query.queues(cut)
-	v.Tab, v.Summary = "queues", newSummary(cut)
-	v.Queues = newList(newQueueViews(queues, cut.At, s.history, true), total, v.Query)
+	v.Tab, v.Summary = "queues", newSummary(cut, present)
+	v.Queues = newList(newQueueViews(queues, cut.At, s.history, present, true), total, v.Query)
 	if len(v.Query.Values) == 0 {
 		s.listFindings(v, cut, query{limit: findingsOnOverview})
 	}

@@ -106,6 +106,9 @@ func (q query) matcher() func(key *ledger.QueueKey, id string) bool {
 	}
 }
 
+// present judges the queues of a running ledger by their verdicts alone.
+var present report.Past
+
 var shownAs = [report.NumLevels]string{"ok", "undecided", "trouble", "trouble"}
 
 func unsetOr(parameter, value string) bool { return parameter == "" || parameter == value }
@@ -117,8 +120,8 @@ func window[T any](rows []T, q query) []T {
 // queues returns the asked-for part of the matching queues, worst first, and how many match.
 func (q query) queues(cut *ledger.Cut) ([]*ledger.Queue, int) {
 	matches, show := q.matcher(), q.Get("show")
-	queues := slices.DeleteFunc(report.WorstFirst(cut), func(queue *ledger.Queue) bool {
-		return !unsetOr(show, shownAs[report.QueueLevel(queue)]) || !matches(&queue.Key, "")
+	queues := slices.DeleteFunc(present.WorstFirst(cut), func(queue *ledger.Queue) bool {
+		return !unsetOr(show, shownAs[present.Level(queue)]) || !matches(&queue.Key, "")
 	})
 	return window(queues, q), len(queues)
 }

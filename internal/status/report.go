@@ -23,11 +23,12 @@ type Report struct {
 
 // Write writes the document.
 func (r *Report) Write(w io.Writer) error {
-	queues, findings := report.WorstFirst(r.Cut), r.Findings[:min(len(r.Findings), maxReportFindings)]
+	past := report.NewPast(r.Cut, r.Findings)
+	queues, findings := past.WorstFirst(r.Cut), r.Findings[:min(len(r.Findings), maxReportFindings)]
 	out := bufio.NewWriter(w)
 	err := templates.ExecuteTemplate(out, "page", &view{
-		Cut: r.Cut.At.UTC(), Notes: r.Notes, Summary: newSummary(r.Cut),
-		Queues:   newList(newQueueViews(queues, r.Cut.At, r.History, false), len(queues), query{}),
+		Cut: r.Cut.At.UTC(), Notes: r.Notes, Summary: newSummary(r.Cut, past),
+		Queues:   newList(newQueueViews(queues, r.Cut.At, r.History, past, false), len(queues), query{}),
 		Findings: newList(newFindingViews(findings, r.Cut.At, r.Links, false), len(r.Findings), query{}),
 	})
 	if err != nil {

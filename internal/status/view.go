@@ -82,8 +82,8 @@ type summary struct {
 	All, Undecided, OK int64
 }
 
-func newSummary(cut *ledger.Cut) *summary {
-	levels := report.CountLevels(cut)
+func newSummary(cut *ledger.Cut, past report.Past) *summary {
+	levels := past.CountLevels(cut)
 	return &summary{levels, int64(len(cut.Queues)), levels[report.LevelUndecided], levels[report.LevelOK]}
 }
 
@@ -110,6 +110,7 @@ type queueView struct {
 	report.Queue
 	Live, Unfolded bool
 	Level          report.Level
+	Past           string
 	Open           int64
 	Oldest         report.Work
 	Shares         []share
@@ -119,11 +120,11 @@ type queueView struct {
 // maxUnfolded keeps a mass incident readable: further queues show one line each until they are opened.
 const maxUnfolded = 5
 
-func newQueueViews(queues []*ledger.Queue, at evidence.Time, history *History, live bool) []queueView {
+func newQueueViews(queues []*ledger.Queue, at evidence.Time, history *History, past report.Past, live bool) []queueView {
 	views := make([]queueView, len(queues))
 	for i, q := range queues {
 		v := queueView{
-			Queue: report.NewQueue(q, at), Live: live, Level: report.QueueLevel(q),
+			Queue: report.NewQueue(q, at), Live: live, Level: past.Level(q), Past: past.Note(q),
 			Shares: newShares(q), Chart: newChart(history.upTo(q, at), q.Objective),
 		}
 		v.Unfolded = len(queues) == 1 || i < maxUnfolded && v.Level >= report.LevelSuspected
