@@ -83,9 +83,16 @@ func TestLeaseLength(t *testing.T) {
 	})
 }
 
+func TestServiceAsGroup(t *testing.T) {
+	checkReadings(t, `profiles: [{name: p, extends: messaging, traits: [group_is_service], match: {scope: s}}]`, []reading{
+		{"no group", span{scope: "s", attrs: op("process")}, "processed completed mq/jobs group=billing"},
+		{"a group", span{scope: "s", attrs: op("process", "messaging.consumer.group.name", "g")}, "processed completed mq/jobs group=g"},
+	})
+}
+
 func TestEverySignalOfASystemAgreesOnItsNames(t *testing.T) {
 	reader := newReader(t, "")
-	for system, want := range map[string]bool{"river": false, "rabbitmq": false, "bullmq": true, "kafka": true, "custom": true} {
+	for system, want := range map[string]bool{"river": false, "rabbitmq": false, "bullmq": true, "kafka": true, "custom": true, "nats": false} {
 		ld, _ := event(t, "work.heartbeat", attrs{"messaging.system": system})
 		var got collected
 		reader.Logs(ld, &got)

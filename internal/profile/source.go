@@ -82,10 +82,9 @@ func (r *Reader) newSource(b *binding) *evidence.Source {
 		Key: names[fieldKey], Partition: names[fieldPartition], Worker: names[fieldWorker], Traits: b.profile.Traits,
 	}
 	s.System = cmp.Or(r.set.spellings[s.System], s.System)
-	if alike, known := r.set.namesAlike[s.System]; known {
-		if s.Traits &^= evidence.NamesAlike; alike {
-			s.Traits |= evidence.NamesAlike
-		}
+	s.Traits &^= evidence.NamesAlike | evidence.GroupIsService
+	if r.set.namesAlike[s.System] {
+		s.Traits |= evidence.NamesAlike
 	}
 	if s.Queue == s.Destination {
 		s.Queue = ""
@@ -93,7 +92,6 @@ func (r *Reader) newSource(b *binding) *evidence.Source {
 	if s.Partition == "-1" {
 		s.Partition = ""
 	}
-	s.Traits &^= evidence.GroupIsService
 	if s.Group == "" && names[fieldService] != "" {
 		s.Group = names[fieldService]
 		s.Traits |= evidence.GroupIsService

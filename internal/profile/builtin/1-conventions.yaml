@@ -3,7 +3,7 @@
 profiles:
   # The work.* log events and worker metrics. What each event means is fixed; this says where its queue is.
   - name: work
-    traits: [unordered, fan_out, names_alike]
+    traits: [unordered, fan_out]
     fields:
       system: [messaging.system, resource:messaging.system]
       namespace: [resource:work.namespace]

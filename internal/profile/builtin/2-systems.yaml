@@ -74,10 +74,20 @@ profiles:
     system: jms
     advice: >-
       Opt in to the current messaging conventions (otel.semconv-stability.opt-in=messaging in the Java agent), which
-      name the subscription.
-    # Spans do not tell a queue from a topic, whose subscribers must each have their own account.
-    traits: [fan_out, hides_backoff, dead_letters_at_max, group_is_service, names_alike]
+      name a topic's subscription. On a queue, set messaging.destination.kind to queue.
+    traits: [fan_out, hides_backoff, dead_letters_at_max, names_alike]
     match: {attributes: {messaging.system: jms}}
+    rules:
+      # The destination may be a topic, and then a second success is another subscriber's, not a duplicate.
+      - name: process by an unnamed subscriber
+        when:
+          attributes: {messaging.operation.type|messaging.operation: process}
+          error: false
+          none:
+            - has: [messaging.destination.subscription.name, messaging.consumer.group.name]
+            - attributes: {messaging.destination.kind|messaging.destination_kind: queue}
+        operation: process
+        outcome: delivered
 
   - name: servicebus
     extends: messaging

@@ -21,6 +21,12 @@ profiles:
       - {name: renew lock, when: {name: "*Receiver.Renew*Lock"}, operation: renew}
       - {name: other, operation: ignore}
 
+  - name: rabbitmq-dotnet
+    extends: rabbitmq
+    advice: Set MessageId when publishing, and report work.settled beside each ack and nack, which have no spans.
+    traits: [fan_out, hides_outcome, hides_backoff]
+    match: {scope: RabbitMQ.Client.*}
+
   - name: masstransit
     extends: messaging
     # Only a send names the transport.

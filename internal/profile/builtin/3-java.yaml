@@ -34,6 +34,17 @@ profiles:
         when: {kind: client, none: [{has: [messaging.operation, messaging.operation.name]}]}
         operation: ignore
 
+  - name: spring-rabbit
+    extends: rabbitmq
+    advice: Set otel.semconv-stability.opt-in=messaging, so that a listener's span names its queue.
+    match: {scope: io.opentelemetry.spring-rabbit-*}
+    rules:
+      # By default the destination is the routing key, so a second success may be another queue's.
+      - name: process in an unnamed queue
+        when: {kind: consumer, error: false, none: [{has: [messaging.operation.name]}]}
+        operation: process
+        outcome: delivered
+
   - name: java-sqs
     extends: sqs
     # A process span follows the iterator over the messages, and never has an error.
