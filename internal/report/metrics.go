@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
+	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/ledger"
 	"github.com/workledger/workledger/internal/verdict"
 )
@@ -19,11 +20,12 @@ type Metrics struct {
 	queues map[ledger.QueueKey]*queueSeries
 	// resuming holds until the first cut of a ledger that an earlier process may have reported on.
 	resuming bool
-	stamp    pcommon.Timestamp
+	// A queue first seen at or before toldThrough may have been reported before.
+	toldThrough evidence.Time
+	stamp       pcommon.Timestamp
 }
 
-// NewMetrics returns a renderer. With resumed, the queues of the first cut carry on their series
-// rather than begin at zero, since a zero between two equal counts would read as new findings.
+// NewMetrics returns a renderer. resumed says that the ledger may have been restored from storage.
 func NewMetrics(writer string, resumed bool) *Metrics {
 	return &Metrics{writer: writer, resuming: resumed, queues: map[ledger.QueueKey]*queueSeries{}}
 }
@@ -45,13 +47,15 @@ func (m *Metrics) Render(cut *ledger.Cut, now time.Time) iter.Seq[pmetric.Metric
 			return yield(full)
 		}
 
+		if m.resuming {
+			m.resuming, m.toldThrough = false, cut.At
+		}
 		for i := range cut.Queues {
 			if !sendIfFull() {
 				return
 			}
 			m.observe(request, &cut.Queues[i])
 		}
-		m.resuming = false
 		for key, series := range m.queues {
 			if series.seen == m.stamp {
 				continue
@@ -60,6 +64,7 @@ func (m *Metrics) Render(cut *ledger.Cut, now time.Time) iter.Seq[pmetric.Metric
 				return
 			}
 			delete(m.queues, key)
+			m.toldThrough = max(m.toldThrough, series.since)
 			request.retire(series)
 		}
 		yield(request.data)
@@ -71,10 +76,11 @@ const millisecond = pcommon.Timestamp(time.Millisecond)
 func (m *Metrics) observe(request *metricsRequest, q *ledger.Queue) {
 	series := m.queues[q.Key]
 	if series == nil {
-		series = &queueSeries{key: q.Key, start: m.stamp}
+		series = &queueSeries{key: q.Key, since: q.Since}
 		m.queues[q.Key] = series
-		if !m.resuming {
-			series.start -= millisecond
+		// A queue that returns, after a restart or a long rest, gets no zero: one between two equal
+		// counts would read as new findings.
+		if q.Since > m.toldThrough {
 			request.begin(series)
 		}
 	}
@@ -85,8 +91,9 @@ func (m *Metrics) observe(request *metricsRequest, q *ledger.Queue) {
 
 // queueSeries is what the series of one queue remember between cuts.
 type queueSeries struct {
-	key         ledger.QueueKey
-	start, seen pcommon.Timestamp
+	key   ledger.QueueKey
+	since evidence.Time
+	seen  pcommon.Timestamp
 	// The counters are high-water marks: a backend would take a step back for a restart from zero.
 	accepted   int64
 	settled    [ledger.NumEndings]int64

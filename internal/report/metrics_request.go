@@ -66,7 +66,7 @@ func newMetricsRequest(writer string, now pcommon.Timestamp) *metricsRequest {
 
 // begin adds a zero to each counter of a new queue, so that a rate sees its first count.
 func (r *metricsRequest) begin(s *queueSeries) {
-	r.series, r.at, r.flags = s, s.start, 0
+	r.series, r.at, r.flags = s, r.now-millisecond, 0
 	r.counters()
 }
 
@@ -153,7 +153,7 @@ func (r *metricsRequest) seconds(of *instrument, d time.Duration) {
 func (r *metricsRequest) point(of *instrument) (point pmetric.NumberDataPoint) {
 	if metric := r.metric(of); of.kind == pmetric.MetricTypeSum {
 		point = metric.Sum().DataPoints().AppendEmpty()
-		point.SetStartTimestamp(r.series.start)
+		point.SetStartTimestamp(pcommon.Timestamp(r.series.since))
 	} else {
 		point = metric.Gauge().DataPoints().AppendEmpty()
 	}
@@ -163,7 +163,7 @@ func (r *metricsRequest) point(of *instrument) (point pmetric.NumberDataPoint) {
 
 func (r *metricsRequest) histogram(h *ledger.Histogram) {
 	point := r.metric(startDelay).Histogram().DataPoints().AppendEmpty()
-	point.SetStartTimestamp(r.series.start)
+	point.SetStartTimestamp(pcommon.Timestamp(r.series.since))
 	r.place(point)
 	for _, bound := range ledger.StartDelayBounds {
 		point.ExplicitBounds().Append(bound.Seconds())

@@ -61,7 +61,7 @@ func renderAt(m *report.Metrics, second int, queues ...ledger.Queue) seriesPoint
 }
 
 func ordersWith(change func(*ledger.Queue)) ledger.Queue {
-	q := ledger.Queue{Key: ledger.QueueKey{Queue: "orders"}, Conservation: allWell}
+	q := ledger.Queue{Key: ledger.QueueKey{Queue: "orders"}, Since: evidence.At(metricsEpoch.Add(-time.Minute)), Conservation: allWell}
 	change(&q)
 	return q
 }
@@ -75,7 +75,7 @@ func TestCountersOfANewQueueBeginAtZero(t *testing.T) {
 	assert.Equal(t, []float64{0, 0}, series.values("findings orders phantom confirmed"), "a series waits at zero for its first finding")
 	zero, first := series["accepted orders"][0], series["accepted orders"][1]
 	assert.Less(t, zero.Timestamp(), first.Timestamp())
-	assert.Equal(t, zero.Timestamp(), first.StartTimestamp())
+	assert.EqualValues(t, q.Since, first.StartTimestamp())
 	assert.Equal(t, pcommon.NewTimestampFromTime(metricsEpoch), first.Timestamp())
 	assert.Equal(t, []float64{30}, series.values("cut.lag"))
 }
@@ -84,7 +84,7 @@ func TestARestartPutsNoZeroInOldSeries(t *testing.T) {
 	m := report.NewMetrics("w", true)
 	old := ordersWith(func(q *ledger.Queue) { q.Accepted = 7 })
 	assert.Equal(t, []float64{7}, renderAt(m, 0, old).values("accepted orders"))
-	newcomer := ledger.Queue{Key: ledger.QueueKey{Queue: "refunds"}, Accepted: 2}
+	newcomer := ledger.Queue{Key: ledger.QueueKey{Queue: "refunds"}, Since: evidence.At(metricsEpoch.Add(-25 * time.Second)), Accepted: 2}
 	assert.Equal(t, []float64{0, 2}, renderAt(m, 10, old, newcomer).values("accepted refunds"))
 }
 
@@ -125,6 +125,9 @@ func TestEverySeriesOfADepartedQueueIsRetiredOnce(t *testing.T) {
 		assert.Equal(t, name != "cut.lag", retired[name][0].Flags().NoRecordedValue(), name)
 	}
 	assert.Len(t, renderAt(m, 20), 1, "only the lag is left")
+
+	back := renderAt(m, 30, ordersWith(func(q *ledger.Queue) { q.Accepted = 7 }))
+	assert.Equal(t, []float64{7}, back.values("accepted orders"), "a queue that kept its counts must not count them again")
 }
 
 func TestStartDelayCarriesItsExemplar(t *testing.T) {
@@ -148,7 +151,7 @@ func TestManyQueuesComeInRequestsThatKafkaAccepts(t *testing.T) {
 	cut := &ledger.Cut{}
 	for i := range 400 {
 		name := fmt.Sprint(strings.Repeat("q", i), i)
-		cut.Queues = append(cut.Queues, ledger.Queue{Key: ledger.QueueKey{System: name, Namespace: name, Queue: name, Group: name, Class: name}})
+		cut.Queues = append(cut.Queues, ledger.Queue{Key: ledger.QueueKey{System: name, Namespace: name, Queue: name, Group: name, Class: name}, Since: 1})
 	}
 	points := 0
 	for request := range report.NewMetrics("w", false).Render(cut, metricsEpoch) {

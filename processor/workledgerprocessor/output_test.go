@@ -39,6 +39,7 @@ func TestOwnOutputIsNeverReadBack(t *testing.T) {
 		r := newRig(t, "{}", allSignals...).start()
 		logs, metrics := r.pipes["logs"], r.pipes["metrics"]
 		require.NoError(t, logs.takeLogs(abandon("a")))
+		logs.logs.Reset()
 		pass(time.Minute)
 		require.Equal(t, []string{"a"}, logs.accused())
 

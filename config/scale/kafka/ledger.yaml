@@ -18,6 +18,9 @@ receivers:
     # within session_timeout gets its own partitions again, and reads what it missed.
     group_instance_id: ${env:LEDGER_NAME}
     session_timeout: 10m
+    # range depends on the members' names alone. The default remembers its choices in the members, and so
+    # moves partitions when several restart together.
+    group_rebalance_strategies: [range]
     initial_offset: earliest
     # An offset is committed only after its evidence is in the journal.
     message_marking:
