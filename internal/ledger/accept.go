@@ -12,6 +12,9 @@ const maxBatch = 100_000
 func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	if !o.Parent.IsZero() && o.Outcome == evidence.None {
 		l.sends.put(o.Parent).value = uint32(b.scope.id)
+		if r := l.deliveries.get(o.Parent); r != 0 && r != ambiguous {
+			l.deadLetterIfSentOn(ref(r), o.Parent, b.scope.id, o)
+		}
 	}
 	if o.ID.IsZero() && o.Link.IsZero() && l.sends.get(o.Self.Span) == uint32(b.scope.id) {
 		return // A send that encloses a send to the same destination is only its wrapper.

@@ -51,8 +51,10 @@ func (l *Ledger) isShown(q *queue) bool {
 		return false
 	case !l.settings.Offline && !q.holdsEntries() && !l.isRecent(c.lastActive, c):
 		return false
-	case q.hasHistory():
+	case q.hasHistory() || q.isShared():
 		return true
+	case q.key.Queue == "":
+		return false
 	case slices.ContainsFunc(c.queues, (*queue).hasHistory) && q.key.Class == "":
 		return false
 	case c.group == "" && slices.ContainsFunc(c.scope.consumers, func(other *consumer) bool { return other != c && other.takes }):
@@ -67,6 +69,9 @@ func (l *Ledger) assess(q *queue) Queue {
 		Key: q.key, Since: c.coverage.from, Accepted: q.accepted, Adopted: q.adopted, Settled: q.settled,
 		Findings: q.findings, OpenFindings: q.open, StartDelay: q.startDelay, SnapshotAt: s.at,
 		Objective: q.policy.StartObjective, ObjectiveVersion: q.policy.ObjectiveVersion, Workers: l.describeWorkers(q),
+	}
+	if q.isShared() {
+		v.Accepted = 0 // The queue that takes the work counts it.
 	}
 	var open int64
 	for spot := spotFresh; spot.isOpen(); spot++ {
@@ -150,7 +155,9 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 			hidden := l.isRecent(g.hiddenOutcomeAt, c) || l.settings.Offline && q.settled[EndDelivered] > 0
 			return hidden && !listed && !l.isRecent(g.reportedOutcomeAt, c)
 		case verdict.NoQueueEvidence:
-			return !listed && (a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
+			// Writing work off does not clear a queue whose workers are still gone.
+			deserted := q.settled[EndWrittenOff] > 0 && !l.isWithin(c.crew.lastSign, q.policy.WriteOffAfter)
+			return !listed && (deserted || a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
 		}
 		return false
 	}
@@ -174,8 +181,15 @@ func (l *Ledger) isBlinded(q *queue, gap uint8, proven bool) bool {
 
 // isShared reports whether the queue only holds work until one of several known consumers takes it.
 func (q *queue) isShared() bool {
-	return !slices.ContainsFunc(q.routes, func(in *route) bool { return in.entries > 0 && !in.feed.lane.isContested() }) &&
-		q.holdsEntries()
+	shared := false
+	for _, in := range q.routes {
+		contested := !q.consumer.seen && len(in.feed.lane.owed) == 0 && in.feed.lane.isContested()
+		if !contested && in.entries > 0 {
+			return false
+		}
+		shared = shared || contested
+	}
+	return shared
 }
 
 // gapBehindWait returns a gap that could make work that has run look as if it still waits.

@@ -282,8 +282,20 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 		}
 	}
 	l.conclude(e, p, q, o, outcome)
-	if sentTo := ref(l.sends.get(o.Self.Span)); outcome == evidence.Retry && p.phase == retrying && sentTo != 0 &&
-		sentTo != k.scope.id && sentTo != l.routeOf(e).feed.lane.scope.id {
+	if outcome == evidence.Retry {
+		l.deadLetterIfSentOn(r, o.Self.Span, ref(l.sends.get(o.Self.Span)), o)
+	}
+}
+
+// deadLetterIfSentOn ends work whose failed delivery sent something to another destination.
+func (l *Ledger) deadLetterIfSentOn(r ref, delivery evidence.SpanID, sentTo ref, o *evidence.Observation) {
+	e := l.entries.at(r)
+	p, _ := l.peek(e)
+	if sentTo == 0 || p.phase != retrying || p.span != delivery {
+		return
+	}
+	if in := l.routeOf(e); sentTo != in.queue.consumer.scope.id && sentTo != in.feed.lane.scope.id {
+		l.touch(r)
 		l.enter(p, endedAs(EndDeadLettered), o)
 		p.marks |= byInference
 	}

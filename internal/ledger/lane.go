@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -209,6 +210,9 @@ func (l *Ledger) accountFor(head ref, c *consumer) ref {
 	for r, account := range l.accounts(head) {
 		other := l.routeOf(account).feed
 		if p, _ := l.peek(account); !l.isClaimed(account, p) && !other.shares && !(other.learned && l.areGroups(f, other)) {
+			if in := l.routeOf(account); other.learned && readAlike(f, other) {
+				in.frontier = max(in.frontier, min(account.accepted, l.evidenceAt))
+			}
 			l.move(r, to)
 			return r
 		}
@@ -224,10 +228,14 @@ func (l *Ledger) isClaimed(e *entry, p *progress) bool {
 	return p.attempts > 0 || p.hasEnded() && !p.endedWeakly() || e.is(isListed)
 }
 
-// areGroups reports whether two feeds are groups of one topic, which fan out by definition.
+// areGroups reports whether two feeds are groups of one topic, which fan out by definition. Two
+// services may be one group, as during a rename, until both are seen to get the same message.
 func (l *Ledger) areGroups(a, b *feed) bool {
-	return a.lane.traits.Has(evidence.FanOut) && a.queue.consumer.scope == b.queue.consumer.scope
+	return a.lane.traits.Has(evidence.FanOut) && readAlike(a, b) && !a.queue.consumer.groupIsService && !b.queue.consumer.groupIsService
 }
+
+// readAlike reports whether two feeds' consumers give their queue the same name.
+func readAlike(a, b *feed) bool { return a.queue.consumer.scope == b.queue.consumer.scope }
 
 // teach learns from an account having reached its queue which queues its lane feeds.
 func (l *Ledger) teach(r ref, e *entry) {
@@ -243,10 +251,14 @@ func (l *Ledger) teach(r ref, e *entry) {
 		if other == f || other.lane != ln || p.attempts == 0 {
 			continue
 		}
-		if !l.areGroups(f, other) && (p.failures > 0 || p.phase != endedAs(EndCompleted) && p.phase != leased) {
+		// Where outcomes are hidden, a delivery that another queue name follows may well have failed.
+		sound := p.failures == 0 && (p.phase == endedAs(EndCompleted) || p.phase == leased ||
+			p.phase == endedAs(EndDelivered) && (readAlike(f, other) || f.learned))
+		if sound {
+			beside = append(beside, other)
+		} else if !readAlike(f, other) {
 			return // It may have come here by failing elsewhere, as to a dead-letter queue.
 		}
-		beside = append(beside, other)
 	}
 	if !f.learned {
 		others := slices.ContainsFunc(ln.feeds, func(other *feed) bool { return other.learned })
@@ -269,8 +281,12 @@ func (l *Ledger) teach(r ref, e *entry) {
 	l.reconsider(ln)
 }
 
-// ownerShare is the part of a lane's deliveries with which one queue owns it despite others.
-const ownerShare = 0.9
+const (
+	// ownerShare is the part of a lane's deliveries with which one queue owns it despite others.
+	ownerShare = 0.9
+	// takenMemory is about how many of the latest deliveries decide that.
+	takenMemory = 256
+)
 
 // reconsider works out who owes a lane's work. Existing entries follow at the end of the cut.
 func (l *Ledger) reconsider(ln *lane) {
@@ -286,10 +302,19 @@ func (l *Ledger) reconsider(ln *lane) {
 		}
 	}
 	owed := shared
-	if len(shared) == 0 && len(learned) == 1 {
-		owed = learned
-	} else if len(shared) == 0 && ln.scope.key.destination != "" {
-		owed = slices.DeleteFunc(learned, func(f *feed) bool { return float64(f.taken) <= ownerShare*float64(taken) })
+	if len(shared) == 0 && len(learned) > 0 {
+		busiest := slices.MaxFunc(learned, func(a, b *feed) int { return cmp.Compare(a.taken, b.taken) })
+		oneQueue := !slices.ContainsFunc(learned, func(f *feed) bool { return !readAlike(f, busiest) })
+		if oneQueue && len(ln.owed) == 1 && 4*ln.owed[0].taken > busiest.taken && slices.Contains(learned, ln.owed[0]) {
+			owed = ln.owed
+		} else if oneQueue || ln.scope.key.destination != "" && float64(busiest.taken) > ownerShare*float64(taken) {
+			owed = []*feed{busiest}
+		}
+	}
+	if taken > takenMemory {
+		for _, f := range learned {
+			f.taken = f.taken * takenMemory / 2 / taken
+		}
 	}
 	unfilled := slices.ContainsFunc(owed, func(f *feed) bool { return f.since < f.filledFrom })
 	if !unfilled && slices.Equal(owed, ln.owed) {

@@ -187,7 +187,8 @@ func (x *rowReader) readOpen(r ref, row *evidence.Row, isNew bool) {
 	}
 	if p.hasEnded() && !p.endedWeakly() {
 		startedAgain := row.AcceptedAt > p.changed.Add(-s.skew) && row.AcceptedAt > e.accepted.Add(s.skew) ||
-			row.State == evidence.RowQueued && row.EligibleAt > p.changed && !p.has(acked)
+			row.EligibleAt > p.changed && (!p.has(acked) || p.phase != endedAs(EndCompleted)) ||
+			row.Attempt > p.attempts && p.phase != endedAs(EndCompleted)
 		// A handler's span can end well before its result is stored, as while the database is down.
 		unstored := row.State == evidence.RowLeased && row.Attempt != 0 && row.Attempt <= p.attempts && !p.has(acked)
 		if unstored && s.at.Since(p.changed) < q.policy.MissingAfter {

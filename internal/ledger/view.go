@@ -110,7 +110,7 @@ type Workers struct {
 // Work identifies an item. ID is empty where only a creation context names it.
 type Work struct {
 	ID string
-	// Context is the producer's span or, for work that has none, the span that delivered it.
+	// Context is the producer's span or, for work that has neither that nor an id, the span that delivered it.
 	Context evidence.Context
 }
 
