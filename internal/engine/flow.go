@@ -6,6 +6,7 @@ import (
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/ledger"
 	"github.com/workledger/workledger/internal/verdict"
+	"github.com/workledger/workledger/internal/wire"
 )
 
 // flow watches the arrival of telemetry as a whole, by the wall clock.
@@ -26,6 +27,11 @@ const (
 	// staleBacklog old observations with no timely one among them are a backlog.
 	staleBacklog = 10
 )
+
+func (f *flow) walk(c *wire.Codec) {
+	wire.Number(c, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest)
+	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
+}
 
 func (f *flow) silence(cfg *Config) time.Duration {
 	return max(cfg.Lateness, 3*cfg.CutInterval, 4*f.longestPause)

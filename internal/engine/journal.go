@@ -21,24 +21,29 @@ const (
 	outageRecord
 	// aliveRecord only shows until when the engine ran.
 	aliveRecord
+	resumeRecord
 )
 
 // record is one journal entry. A batch's bytes follow the rest.
 type record struct {
 	kind recordKind
-	// at is the clock, and cut the cut that was made or whose notice was delivered.
+	// at is the clock, and cut the cut that was made, whose notice was delivered, or that a restart waits for.
 	at, cut evidence.Time
 	// afterLoss says that records before this one could not be written.
 	afterLoss, unsaved bool
 	outages            []ledger.Outage
 	batch              evidence.Batch
+	// flow is stored with all but batches, since telemetry that holds no evidence is not journalled.
+	flow flow
 }
 
 func (r *record) walk(c *wire.Codec) {
 	wire.Number(c, &r.kind)
 	wire.Number(c, &r.at, &r.cut)
 	c.Flags(&r.afterLoss, &r.unsaved)
-	walkOutages(c, &r.outages)
+	if walkOutages(c, &r.outages); r.kind != batchRecord {
+		r.flow.walk(c)
+	}
 }
 
 func walkOutages(c *wire.Codec, outages *[]ledger.Outage) {
@@ -77,6 +82,8 @@ type journal struct {
 	// lostRecords says that the last record could not be written.
 	lostRecords bool
 	failures    int
+	// markedWhole says that the store is known to bear that mark.
+	markedWhole bool
 	// damage is what was found at start-up, which is reported until damageUntil.
 	damage      error
 	damageUntil evidence.Time
@@ -100,10 +107,10 @@ func (e *Engine) record(ctx context.Context, r *record) {
 	if j.store == nil {
 		return
 	}
-	r.at, r.afterLoss = e.aliveAt, j.lostRecords
+	r.at, r.flow, r.afterLoss = e.aliveAt, e.flow, j.lostRecords
 	err := j.store.Append(context.WithoutCancel(ctx), r.head(), r.batch.Bytes())
 	if j.lostRecords = err != nil; err != nil {
-		j.err = err
+		j.err, j.markedWhole = err, false
 		j.failures++
 	}
 	j.bytes += int64(len(r.batch.Bytes())) + recordOverhead

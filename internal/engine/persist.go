@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
@@ -31,9 +32,8 @@ type image struct {
 
 func (m *image) walk(c *wire.Codec) {
 	c.Texts(&m.writer)
-	f := &m.flow
-	wire.Number(c, &m.lastCut, &m.aliveAt, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest)
-	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
+	wire.Number(c, &m.lastCut, &m.aliveAt)
+	m.flow.walk(c)
 	walkOutages(c, &m.outages)
 	wire.List(c, &m.inbox, func(p **parcel) {
 		var data []byte
@@ -92,10 +92,14 @@ func (e *Engine) checkpoint(ctx context.Context) error {
 		return err
 	}
 	j.bytes, j.checkpointBytes = j.bytes-covered, size
-	if j.failures == failures {
-		j.err, j.lostRecords = nil, false
+	if j.failures != failures {
+		return j.err
 	}
-	return nil
+	if j.err, j.lostRecords = nil, false; !j.markedWhole {
+		j.err = j.store.MarkWhole(ctx)
+		j.markedWhole = j.err == nil
+	}
+	return j.err
 }
 
 // Restore loads the stored state and from then on journals to the client. It must come before any
@@ -118,9 +122,15 @@ func (e *Engine) Restore(ctx context.Context, client storage.Client, now time.Ti
 		// What could not be read may be sound, and must not be written over.
 		e.journal.err = fmt.Errorf("%w; the ledger runs without storage until it is restarted", err)
 		e.noteDamage(e.journal.err, at, at)
+		s.MarkLoss(ctx)
+		e.aliveAt = max(e.aliveAt, at)
 		return nil
 	}
-	e.journal.store, e.aliveAt = s, max(e.aliveAt, at)
+	e.journal.store = s
+	if !s.IsEmpty() {
+		r := e.resume(at)
+		e.record(ctx, &r)
+	}
 	if s.IsEmpty() || e.journal.damage != nil {
 		_ = e.checkpoint(ctx) // Status reports it.
 	}
@@ -137,7 +147,16 @@ func (e *Engine) declareLoss(through evidence.Time) {
 	e.declare(ledger.Outage{From: through, To: through, Reason: verdict.Downtime, Lost: true})
 }
 
-func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) error {
+// load leaves the engine as the journal ends. State that the ledger cannot get through counts as
+// damaged, since it would otherwise stop every start.
+func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.logger.Error("Loading the stored state panicked", zap.Any("cause", cause), zap.Stack("stack"))
+			e.startOver(now)
+			err = fmt.Errorf("%w: %v", store.ErrDamaged, cause)
+		}
+	}()
 	next := s.ReadCheckpoint(ctx)
 	var size int64
 	c := wire.NewDecoder(func() ([]byte, error) {
@@ -180,8 +199,17 @@ func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) er
 	if damaged {
 		e.noteDamage(fmt.Errorf("%w: the end of the journal is unreadable", store.ErrDamaged), now, now)
 	}
-	e.resume(now)
+	if e.journal.markedWhole = s.IsWhole(ctx); !e.journal.markedWhole && err == nil {
+		e.noteDamage(errors.New("some evidence could not be stored before the last stop"), now, now)
+	}
 	return err
+}
+
+// startOver forgets all but the outbox. Nothing else may be using the engine.
+func (e *Engine) startOver(now evidence.Time) {
+	e.ledger, e.state, e.sorter, e.held = ledger.New(e.cfg.ledgerSettings()), sync.RWMutex{}, sorter{}, ledger.Stats{}
+	e.inbox, e.inboxBytes, e.outages, e.flow, e.lastCut, e.aliveAt = nil, 0, nil, flow{}, 0, now
+	e.latest.Store(nil)
 }
 
 func (e *Engine) replay(r *record) {
@@ -196,30 +224,44 @@ func (e *Engine) replay(r *record) {
 		}
 		e.declare(outage)
 	}
+	if r.kind != batchRecord {
+		e.flow = r.flow
+	}
 	switch r.kind {
 	case batchRecord:
 		e.flow.noteInput(r.at, &e.cfg)
 		e.enqueue(newParcel(r.batch))
 	case cutRecord:
-		r.outages = e.outages
-		e.makeCut(r, e.beginCut(r))
+		// A write that seemed to fail can leave a record of what the checkpoint holds already.
+		if r.cut > e.lastCut {
+			r.outages = e.outages
+			e.makeCut(r, e.beginCut(r))
+		}
 	case deliveryRecord:
 		e.outbox.remove(uint64(r.cut))
+	case resumeRecord:
+		e.ledger.HoldUntil(r.cut)
 	}
 }
 
-// resume accounts for the time that the engine was away.
-func (e *Engine) resume(now evidence.Time) {
+// resume accounts for the time that the engine was away, and returns the record that repeats this.
+func (e *Engine) resume(now evidence.Time) record {
+	away := now.Since(e.aliveAt)
+	if away == 0 {
+		return record{kind: aliveRecord, outages: e.outages}
+	}
 	// An idle engine shows that it is alive only once a cut.
-	if now.Since(e.aliveAt) > max(e.cfg.Lateness, 2*e.cfg.CutInterval) {
+	if away > max(e.cfg.Lateness, 2*e.cfg.CutInterval) {
 		e.declare(ledger.Outage{From: e.aliveAt, To: now, Reason: verdict.Downtime})
 	}
 	// Senders need time to come back, and silence counts from now.
-	e.ledger.HoldUntil(now.Add(e.cfg.CutInterval))
-	if f := &e.flow; now.Since(e.aliveAt) > 0 && f.lastInput != 0 {
-		away := now.Since(e.aliveAt)
+	held := now.Add(e.cfg.CutInterval)
+	e.ledger.HoldUntil(held)
+	if f := &e.flow; f.lastInput != 0 {
 		f.runFrom, f.lastInput = f.runFrom.Add(away), f.lastInput.Add(away)
 	}
+	e.aliveAt = now
+	return record{kind: resumeRecord, cut: held, outages: e.outages}
 }
 
 // Close ends the journal, and writes a checkpoint if that would shorten the restart by much.

@@ -10,12 +10,12 @@ import (
 	"github.com/workledger/workledger/internal/wire"
 )
 
-// A checkpoint is the topology, then each message with all its accounts. Timelines, indexes and
-// totals are not stored: loading files every entry again, under the policies then in force.
+// A checkpoint is the topology, then each message with all its accounts. Timelines and indexes
+// are not stored: loading files every entry again, under the policies then in force.
 
 // Save writes the ledger as it is between cuts. It changes nothing.
 func (l *Ledger) Save(c *wire.Codec) {
-	s := &saved{Ledger: l, Codec: c, routeNumbers: map[*route]int{}}
+	s := &saved{Ledger: l, Codec: c, routeNumbers: map[*route]int{}, loadedAs: make([]ref, l.entries.last+1)}
 	s.topology()
 	var refs []ref
 	for _, in := range s.routeList {
@@ -29,6 +29,7 @@ func (l *Ledger) Save(c *wire.Codec) {
 		}
 	}
 	c.More(false)
+	s.spanCaches()
 }
 
 // Load reads what Save wrote into a new ledger.
@@ -39,17 +40,14 @@ func Load(settings Settings, c *wire.Codec) (*Ledger, error) {
 	for c.Err() == nil && c.More(false) {
 		s.message(0)
 	}
-	if c.Err() != nil {
+	if s.spanCaches(); c.Err() != nil {
 		return nil, fmt.Errorf("the ledger's checkpoint: %w", c.Err())
 	}
 	l.byID.rebuild(s.named, l.entries.last)
 	l.byContext.rebuild(s.indexedContexts, l.entries.last)
 	l.byAlias.rebuild(int(l.aliases.live()), l.aliases.last)
-	l.flush()
-	// The stored totals are of forgotten work too, and already hold what filing has just counted.
-	for q, totals := range s.totals {
-		q.accepted, q.adopted, q.settled = totals.accepted, totals.adopted, totals.settled
-	}
+	// The next cut decides what is due, once it knows how long the ledger was away.
+	l.undecided = nil
 	return l, nil
 }
 
@@ -57,17 +55,14 @@ func Load(settings Settings, c *wire.Codec) (*Ledger, error) {
 type saved struct {
 	*Ledger
 	*wire.Codec
-	scopeList              []*scope
-	queueList              []*queue
-	routeList              []*route
-	routeNumbers           map[*route]int
-	totals                 map[*queue]*totals
+	scopeList    []*scope
+	queueList    []*queue
+	routeList    []*route
+	routeNumbers map[*route]int
+	// loadedAs gives each entry that was written the position that loading will give it.
+	loadedAs               []ref
+	written                ref
 	named, indexedContexts int
-}
-
-type totals struct {
-	accepted, adopted int64
-	settled           [NumEndings]int64
 }
 
 func (s *saved) times(list ...*evidence.Time) {
@@ -76,14 +71,17 @@ func (s *saved) times(list ...*evidence.Time) {
 	}
 }
 
+func (s *saved) context(c *evidence.Context) {
+	s.Raw(c.Trace[:])
+	s.Raw(c.Span[:])
+}
+
 func (s *saved) topology() {
 	l, c := s.Ledger, s.Codec
-	s.times(&l.now, &l.overflowAt, &l.unsavedAt)
+	s.times(&l.now, &l.overflowAt, &l.unsavedAt, &l.heldUntil)
 	wire.Number(c, &l.stats.Refused, &l.stats.TooOld)
 	wire.List(c, &l.blinds, s.blind)
 	s.lossRecord(&l.loss)
-	s.cache(&l.settlements)
-	s.cache(&l.sends)
 	wire.List(c, &l.closed, s.finding)
 
 	s.scopeList = slices.SortedFunc(maps.Values(l.scopes), func(a, b *scope) int { return int(a.id) - int(b.id) })
@@ -91,7 +89,6 @@ func (s *saved) topology() {
 	wire.List(c, &s.scopeList, s.scope)
 	wire.Number(c, &l.lastScope)
 	consumers := slices.Clone(l.consumers)
-	s.totals = map[*queue]*totals{}
 	wire.List(c, &consumers, func(who **consumer) { s.consumer(who, scopeNumbers) })
 	queueNumbers := numbers(s.queueList)
 	for _, in := range s.scopeList {
@@ -187,13 +184,15 @@ func (s *saved) queue(slot **queue, c *consumer) {
 	}
 	q := *slot
 	s.queueList = append(s.queueList, q)
-	sums := &totals{q.accepted, q.adopted, q.settled}
-	s.totals[q] = sums
-	wire.Number(s.Codec, &sums.accepted, &sums.adopted)
-	wire.Numbers(s.Codec, sums.settled[:])
+	wire.Number(s.Codec, &q.accepted, &q.adopted)
+	wire.Numbers(s.Codec, q.settled[:])
 	wire.Numbers(s.Codec, q.findings[:])
 	wire.Numbers(s.Codec, q.startDelay.Counts[:])
 	s.Floats(&q.startDelay.SumSeconds)
+	exemplar := &q.startDelay.Exemplar
+	s.times(&exemplar.At)
+	wire.Number(s.Codec, &exemplar.Delay)
+	s.context(&exemplar.Context)
 	s.crew(&q.crew)
 	if wire.Optional(s.Codec, &q.own) {
 		s.snapshots(q.own)
@@ -214,8 +213,8 @@ func (s *saved) lane(slot **lane, in *scope, queueNumbers map[*queue]int) {
 	wire.Number(s.Codec, &ln.threshold)
 	feeds := slices.Clone(ln.feeds)
 	wire.List(s.Codec, &feeds, func(f **feed) { s.feed(f, ln, queueNumbers) })
-	if s.Reading() {
-		s.reconsider(ln)
+	if s.Flags(&ln.stale); s.Reading() && ln.stale {
+		s.staleLanes = append(s.staleLanes, ln)
 	}
 }
 
@@ -229,6 +228,9 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 	}
 	f := s.feedFor(ln, q)
 	s.Flags(&f.learned, &f.shares)
+	if s.More(slices.Contains(ln.owed, f)) && s.Reading() {
+		ln.owed = append(ln.owed, f)
+	}
 	s.times(&f.since, &f.filledFrom)
 	wire.Number(s.Codec, &f.taken)
 	wire.List(s.Codec, &f.grace.waits, func(w *lateWait) {
@@ -279,11 +281,32 @@ func (s *saved) crew(w *crew) {
 	})
 }
 
-// snapshots leaves out pages that are not yet whole: the next snapshot replaces them.
 func (s *saved) snapshots(state *snapshots) {
 	s.times(&state.firstAt, &state.at, &state.comparedAt, &state.failedAt, &state.terminalFrom)
 	wire.Number(s.Codec, &state.interval, &state.skew)
 	s.Flags(&state.accepting)
+	wire.List(s.Codec, &state.assemblies, s.assembly)
+}
+
+func (s *saved) assembly(slot **assembly) {
+	if s.Reading() {
+		*slot = &assembly{pages: map[int][]byte{}}
+	}
+	a := *slot
+	s.Texts(&a.id)
+	s.times(&a.at, &a.terminalSince, &a.addedAt)
+	wire.Number(s.Codec, &a.skew)
+	wire.Number(s.Codec, &a.total)
+	s.Flags(&a.failed)
+	numbers := slices.Sorted(maps.Keys(a.pages))
+	wire.List(s.Codec, &numbers, func(number *int) {
+		wire.Number(s.Codec, number)
+		rows := a.pages[*number]
+		if s.Bytes(&rows); s.Reading() {
+			a.pages[*number] = rows
+			s.pageBytes += int64(len(rows)) + pageOverhead
+		}
+	})
 }
 
 func (s *saved) offsets(c *consumer) {
@@ -302,29 +325,38 @@ func (s *saved) offsets(c *consumer) {
 	})
 }
 
-func (s *saved) cache(c *recent) {
-	var slots []recentSlot
-	for i := range c.buckets {
-		for _, slot := range slices.Backward(c.buckets[i][:]) {
-			if slot.value != 0 {
-				slots = append(slots, slot)
+// spanCaches comes after the entries, to which two of the caches point.
+func (s *saved) spanCaches() {
+	for _, c := range s.caches() {
+		ofEntries := c == &s.deliveries || c == &s.strays
+		var slots []recentSlot
+		for i := range c.buckets {
+			for _, slot := range slices.Backward(c.buckets[i][:]) {
+				if ofEntries && slot.value != 0 && slot.value != ambiguous {
+					if slot.value = uint32(s.loadedAs[slot.value]); slot.value == 0 && c == &s.deliveries {
+						slot.value = ambiguous // It is still known as a delivery, of no entry in particular.
+					}
+				}
+				if slot.value != 0 {
+					slots = append(slots, slot)
+				}
 			}
 		}
+		wire.List(s.Codec, &slots, func(slot *recentSlot) {
+			wire.Fixed(s.Codec, &slot.span)
+			if wire.Number(s.Codec, &slot.value); s.Reading() {
+				s.Check(!ofEntries || ref(slot.value) <= s.entries.last || slot.value == ambiguous && c == &s.deliveries)
+				c.slot(slot.span).value = slot.value
+			}
+		})
 	}
-	wire.List(s.Codec, &slots, func(slot *recentSlot) {
-		wire.Number(s.Codec, &slot.span)
-		if wire.Number(s.Codec, &slot.value); s.Reading() {
-			c.slot(slot.span).value = slot.value
-		}
-	})
 }
 
 func (s *saved) finding(f *Finding) {
 	q := &f.Queue
 	s.Texts(&f.ID, (*string)(&f.State), (*string)(&f.Verdict.Name), (*string)(&f.Verdict.Reason), (*string)(&f.Verdict.Confidence),
 		&q.System, &q.Namespace, &q.Queue, &q.Group, &q.Class, &f.Work.ID)
-	s.Raw(f.Work.Context.Trace[:])
-	s.Raw(f.Work.Context.Span[:])
+	s.context(&f.Work.Context)
 	s.times(&f.AcceptedAt, &f.EvidenceAt, &f.OpenedAt, &f.ChangedAt)
 	wire.Number(s.Codec, &f.Attempts)
 	s.Check(slices.Contains(verdict.Accusations[:], f.Verdict))

@@ -12,6 +12,8 @@ import (
 func (s *saved) message(head ref) {
 	if !s.Reading() {
 		for r, e := range s.accounts(head) {
+			s.written++
+			s.loadedAs[r] = s.written
 			s.account(r, e, true)
 			s.More(e.next != head)
 		}
@@ -25,7 +27,14 @@ func (s *saved) message(head ref) {
 		s.account(r, e, false)
 		last.next, last = r, e
 	}
-	last.next = head
+	if last.next = head; s.Err() != nil {
+		return
+	}
+	for r, e := range s.accounts(head) {
+		// The stored totals count the entry where it was, and the policy may have changed since.
+		s.count(e, -1)
+		s.file(r)
+	}
 }
 
 func (s *saved) account(r ref, e *entry, head bool) {
@@ -36,15 +45,14 @@ func (s *saved) account(r ref, e *entry, head bool) {
 	if !pick(s.Codec, &in, s.routeList, s.routeNumbers) {
 		return
 	}
-	s.Raw(e.creation.Trace[:])
-	s.Raw(e.creation.Span[:])
+	s.context(&e.creation)
 	s.name(&e.name)
 	wire.Fixed(s.Codec, &e.accepted)
 	wire.Number(s.Codec, &e.flags)
+	wire.Number(s.Codec, &e.spot)
 	if s.Reading() {
 		e.route = in.id
 		in.entries++
-		s.unfiled = append(s.unfiled, r)
 		s.Check(e.is(isHead) == head && !e.is(isMarked) && (head || !e.is(contextIndexed|inBatch)) &&
 			e.flags&(contextIndexed|inBatch) != contextIndexed|inBatch)
 		if head && e.name.form != evidence.NoID {
@@ -59,6 +67,10 @@ func (s *saved) account(r ref, e *entry, head bool) {
 	}
 	if s.More(e.progress != 0) {
 		s.progressPart(r, s.progressOf(e), e)
+	}
+	if e.spot == spotKept || e.spot == spotEnded {
+		p, _ := s.peek(e)
+		s.Check(p.hasEnded())
 	}
 	if e.is(hasFindings) {
 		s.findingsPart(r, in.queue)
@@ -122,9 +134,6 @@ func (s *saved) progressPart(r ref, p *progress, e *entry) {
 	wire.Number(s.Codec, (*uint8)(&p.phase), &p.failures, &p.ackAttempt)
 	hasTerms := s.More(p.terms != 0)
 	s.Check(p.phase < endedAs(NumEndings) && (hasTerms || p.phase != blocked && !p.has(isStranger|eligibilityKnown)))
-	if s.Reading() && !p.span.IsZero() && (p.phase == leased || s.now.Since(p.changed) < s.settling()) {
-		s.noteDelivery(r, p.span)
-	}
 	if !hasTerms {
 		return
 	}

@@ -20,10 +20,14 @@ const (
 	manifestKey = "manifest"
 	// setAsideKey keeps the manifest of the latest damaged state, whose other records stay in place.
 	setAsideKey = "set-aside"
-	// lookAhead is how many absent journal records in a row mean that the journal has ended.
-	lookAhead = 8
+	// wholeKey is present while the journal holds all that was given to it. A loss is marked by
+	// deleting it, which a full disk still allows.
+	wholeKey = "whole"
+	// The journal has ended where one read finds none of its records.
+	recordsPerRead = 64
+	chunksPerRead  = 16
 	// deletesPerWrite keeps each clean-up write short, since the journal waits behind it.
-	deletesPerWrite = 16
+	deletesPerWrite = 32
 )
 
 // manifest names the current checkpoint and where the journal goes on from it.
@@ -40,26 +44,33 @@ func (m *manifest) fields() []*uint64 {
 	return []*uint64{&m.epoch, &m.generation, &m.chunks, &m.journalFrom, &m.sweptTo}
 }
 
+// stamp differs between attempts at one generation, so that the chunks of two never pass as one checkpoint.
+func (m *manifest) stamp() uint64 { return m.generation + m.journalFrom }
+
 func (m *manifest) journalKey(n uint64) string { return fmt.Sprintf("%d/journal/%016x", m.epoch, n) }
 
-func (m *manifest) chunkKey(generation, n uint64) string {
-	return fmt.Sprintf("%d/checkpoint-%d/%08x", m.epoch, generation%2, n)
+func (m *manifest) chunkKey(n uint64) string {
+	return fmt.Sprintf("%d/checkpoint-%d/%08x", m.epoch, m.generation%2, n)
 }
 
-// Store is one component's stored state. Append and Position need one caller at a time, and so does
-// Checkpoint, but the two may run together.
+// Store is one component's stored state. It needs one caller at a time, except that Checkpoint may run
+// together with the journal's methods.
 type Store struct {
 	client storage.Client
 	// journal is the manifest as of opening, which is all that Append reads; manifest is Checkpoint's.
 	journal, manifest manifest
-	next              uint64
+	// unsure is a manifest whose write failed, and may have taken effect all the same.
+	unsure *manifest
+	next   uint64
+	// markedLoss says that wholeKey is known to be absent.
+	markedLoss bool
 }
 
 // Open reads the manifest. With ErrDamaged it also returns the store, for SetAside.
 // epoch is used if the store is empty, and must be higher than any used before.
 func Open(ctx context.Context, client storage.Client, epoch uint64) (*Store, error) {
 	s := &Store{client: client}
-	data, err := s.get(ctx, manifestKey, 0)
+	data, err := s.get(ctx, manifestKey)
 	m := manifest{epoch: epoch}
 	if data != nil {
 		in := wire.NewReader(data)
@@ -79,47 +90,80 @@ func (s *Store) IsEmpty() bool { return s.manifest.generation == 0 }
 
 // ReadCheckpoint returns a function that gives the checkpoint's chunks in turn.
 func (s *Store) ReadCheckpoint(ctx context.Context) func() ([]byte, error) {
+	m := s.manifest
+	var ahead []*storage.Operation
 	var n uint64
-	return func() ([]byte, error) {
-		if n == s.manifest.chunks {
+	return func() (chunk []byte, err error) {
+		if n == m.chunks {
 			return nil, fmt.Errorf("%w: the checkpoint: %w", ErrDamaged, io.ErrUnexpectedEOF)
 		}
-		key := s.manifest.chunkKey(s.manifest.generation, n)
-		n++
-		chunk, err := s.get(ctx, key, s.manifest.generation)
-		if chunk == nil && err == nil {
-			err = fmt.Errorf("%w: %s is absent", ErrDamaged, key)
+		if len(ahead) == 0 {
+			if ahead, err = s.read(ctx, n, min(n+chunksPerRead, m.chunks), m.chunkKey); err != nil {
+				return nil, err
+			}
 		}
+		if chunk, err = contents(ahead[0], m.stamp()); chunk == nil && err == nil {
+			err = fmt.Errorf("%w: %s is absent", ErrDamaged, ahead[0].Key)
+		}
+		ahead, n = ahead[1:], n+1
 		return chunk, err
 	}
 }
 
-// Replay passes on the journal's records in order, and nil in place of each that is damaged or absent.
+// Replay passes on the journal's records in order, and nil in place of each stretch that is damaged or absent.
 func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
-	for n := s.next; n < s.next+lookAhead; n++ {
-		record, err := s.get(ctx, s.journal.journalKey(n), 0)
-		if err != nil && !errors.Is(err, ErrDamaged) {
+	for {
+		from := s.next
+		gets, err := s.read(ctx, from, from+recordsPerRead, s.journal.journalKey)
+		if err != nil {
 			return err
 		}
-		if record == nil && err == nil {
-			continue
+		for i, get := range gets {
+			if get.Value == nil {
+				continue
+			}
+			record, err := contents(get, 0)
+			if errors.Is(err, ErrNewerFormat) {
+				return err
+			}
+			n := from + uint64(i)
+			if n > s.next {
+				apply(nil)
+			}
+			apply(record)
+			s.next = n + 1
 		}
-		if n > s.next {
-			apply(nil)
+		if s.next == from {
+			return nil
 		}
-		apply(record)
-		s.next = n + 1
 	}
+}
+
+// Append adds a record made of parts. A failure marks a loss, and the next record takes its place.
+func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
+	if err := s.set(ctx, s.journal.journalKey(s.next), 0, parts...); err != nil {
+		s.MarkLoss(ctx)
+		return err
+	}
+	s.next++
 	return nil
 }
 
-// Append adds a record made of parts. After a failure the next record takes its place.
-func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
-	err := s.set(ctx, s.journal.journalKey(s.next), 0, parts...)
-	if err == nil {
-		s.next++
-	}
-	return err
+// MarkLoss tells the next process, if the disk allows, that the journal lacks something.
+func (s *Store) MarkLoss(ctx context.Context) {
+	s.markedLoss = s.markedLoss || s.client.Delete(ctx, wholeKey) == nil
+}
+
+// MarkWhole says that a checkpoint holds whatever the journal lacked.
+func (s *Store) MarkWhole(ctx context.Context) error {
+	s.markedLoss = false
+	return s.set(ctx, wholeKey, 0)
+}
+
+// IsWhole reports whether the last mark was MarkWhole.
+func (s *Store) IsWhole(ctx context.Context) bool {
+	mark, _ := s.get(ctx, wholeKey) // One that cannot be read vouches for nothing.
+	return mark != nil
 }
 
 // Position returns the number of the next journal record.
@@ -128,43 +172,53 @@ func (s *Store) Position() uint64 { return s.next }
 // Checkpoint stores what write gives as the state before the journal record at position, then deletes
 // what that replaces. It returns the checkpoint's size.
 func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wire.Codec)) (int64, error) {
+	// Until it is certain which checkpoint the manifest names, neither may be written over.
+	if s.unsure != nil {
+		if err := s.commit(ctx, *s.unsure); err != nil {
+			return 0, err
+		}
+	}
 	m := s.manifest
 	m.generation, m.chunks, m.journalFrom = m.generation+1, 0, position
 	var size int64
 	out := wire.NewEncoder(func(chunk []byte) error {
 		size += int64(len(chunk))
 		m.chunks++
-		return errors.Join(ctx.Err(), s.set(ctx, m.chunkKey(m.generation, m.chunks-1), m.generation, chunk))
+		return errors.Join(ctx.Err(), s.set(ctx, m.chunkKey(m.chunks-1), m.stamp(), chunk))
 	})
 	write(out)
 	if err := out.Close(); err != nil {
 		// On a full disk, the part that was written is only in the way.
-		return 0, errors.Join(err, s.deleteChunks(ctx, m.generation, m.chunks))
+		return 0, errors.Join(err, s.deleteChunks(ctx, m))
 	}
+	return size, s.commit(ctx, m)
+}
+
+func (s *Store) commit(ctx context.Context, m manifest) error {
 	var encoded []byte
 	for _, field := range m.fields() {
 		encoded = wire.AppendUint(encoded, *field)
 	}
+	s.unsure = &m
 	if err := s.set(ctx, manifestKey, 0, encoded); err != nil {
-		return 0, err
+		return err
 	}
 	old := s.manifest
-	s.manifest = m
-	err := s.deleteRange(ctx, m.sweptTo, position, m.journalKey)
+	s.manifest, s.unsure = m, nil
+	err := s.deleteRange(ctx, m.sweptTo, m.journalFrom, m.journalKey)
 	if err == nil {
-		s.manifest.sweptTo = position
+		s.manifest.sweptTo = m.journalFrom
 	}
-	return size, errors.Join(err, s.deleteChunks(ctx, old.generation, old.chunks))
+	return errors.Join(err, s.deleteChunks(ctx, old))
 }
 
-// deleteChunks also deletes any beyond count that a checkpoint cut short by a crash left behind.
-func (s *Store) deleteChunks(ctx context.Context, generation, count uint64) error {
-	key := func(n uint64) string { return s.manifest.chunkKey(generation, n) }
-	for {
-		if extra, err := s.client.Get(ctx, key(count)); err != nil || extra == nil {
-			return errors.Join(err, s.deleteRange(ctx, 0, count, key))
+// deleteChunks also deletes any further ones that a checkpoint cut short by a crash left behind. It goes
+// from the last to the first, so that a crash here leaves none where the next call would not look.
+func (s *Store) deleteChunks(ctx context.Context, m manifest) error {
+	for ; ; m.chunks++ {
+		if extra, err := s.client.Get(ctx, m.chunkKey(m.chunks)); err != nil || extra == nil {
+			return errors.Join(err, s.deleteRange(ctx, 0, m.chunks, func(n uint64) string { return m.chunkKey(m.chunks - 1 - n) }))
 		}
-		count++
 	}
 }
 
@@ -186,6 +240,7 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
 	s.journal, s.next = s.manifest, 0
+	s.MarkLoss(ctx)
 	raw, err := s.client.Get(ctx, manifestKey)
 	if err == nil {
 		err = s.client.Set(ctx, setAsideKey, raw)
