@@ -20,6 +20,8 @@ const (
 	followInterval = 250 * time.Millisecond
 	// followCostPerQueue slows the following of very many queues to 200 calls a second.
 	followCostPerQueue = 5 * time.Millisecond
+	// maxFollowPause is the longest wait for a server that cannot be reached.
+	maxFollowPause = 10 * time.Second
 	// scansPerRead spreads the search of a large keyspace over several reads.
 	scansPerRead = 500
 )
@@ -87,13 +89,21 @@ func (b *bullMQ) known() []*bullQueue {
 }
 
 func (b *bullMQ) followEvents(ctx context.Context) {
+	var pause time.Duration
 	for {
 		queues := b.known()
-		for _, q := range queues {
-			q.follow(ctx)
+		unreachable := slices.ContainsFunc(queues, func(q *bullQueue) bool {
+			var reply redis.Error
+			err := q.follow(ctx)
+			return err != nil && !errors.As(err, &reply)
+		})
+		if unreachable {
+			pause = min(max(2*pause, followInterval), maxFollowPause)
+		} else {
+			pause = max(followInterval, time.Duration(len(queues))*followCostPerQueue)
 		}
 		select {
-		case <-time.After(max(followInterval, time.Duration(len(queues))*followCostPerQueue)):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return
 		}

@@ -38,15 +38,16 @@ func (q *bullQueue) key(name string) string {
 	return q.settings.Prefix + ":" + q.name + ":" + name
 }
 
-// follow reads new events. A failure shows later, as a break in the stream or a failed snapshot.
-func (q *bullQueue) follow(ctx context.Context) {
+// follow reads new events, unless a snapshot is doing so.
+func (q *bullQueue) follow(ctx context.Context) (err error) {
 	if !q.mu.TryLock() {
-		return
+		return nil
 	}
 	defer q.mu.Unlock()
 	if q.events != nil {
-		_, _ = q.events.catchUp(ctx, nil)
+		_, err = q.events.catchUp(ctx, nil)
 	}
+	return err
 }
 
 func (q *bullQueue) read(ctx context.Context, out *pager, now time.Time) error {

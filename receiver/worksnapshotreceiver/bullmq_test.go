@@ -113,7 +113,7 @@ func TestFollowingOutrunsTheTrimming(t *testing.T) {
 	q.take("1")
 	q.finish("1", "completed", false)
 	q.take("2")
-	q.reader.queues["mail"].follow(t.Context())
+	require.NoError(t, q.reader.queues["mail"].follow(t.Context()))
 	q.trimEvents()
 	q.pass(10 * time.Second)
 
