@@ -46,7 +46,7 @@ type event struct {
 }
 
 func (e event) String() string {
-	return fmt.Sprintf("%s %s %s%s %s/%s/%s work=%q: %s", e.cut.Format("15:04:05.00"), e.queue, e.state, e.question,
+	return fmt.Sprintf("%s %s %s%s %s/%s/%s work=%q: %.200s", e.cut.Format("15:04:05.00"), e.queue, e.state, e.question,
 		e.verdict, e.reason, e.confidence, e.workID, e.body)
 }
 
@@ -151,7 +151,7 @@ func (l *ledger) explainFailure() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var lines []string
-	for _, e := range slices.Concat(l.verdicts[max(0, len(l.verdicts)-20):], l.findings[:min(len(l.findings), 6)]) {
+	for _, e := range slices.Concat(l.verdicts[max(0, len(l.verdicts)-8):], l.findings[:min(len(l.findings), 6)]) {
 		lines = append(lines, e.String())
 	}
 	for _, series := range slices.Sorted(maps.Keys(l.points)) {

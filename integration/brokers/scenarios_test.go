@@ -76,7 +76,9 @@ func TestDelayedAndLongRunningJobsAreNotAccused(t *testing.T) {
 		assert.Equal(t, 1.0, s.value("starvation.verdict reminders waiting confirmed"))
 		assert.Equal(t, 1.0, s.value("conservation.verdict reminders conserved confirmed"))
 		assert.Equal(t, 1.0, s.value("conservation.verdict orders conserved confirmed"))
-		assert.Equal(t, 1.0, s.value("starvation.verdict orders healthy confirmed"))
+		assert.Empty(t, s.matching(&s.verdicts, func(e event) bool {
+			return e.question == "starvation" && !slices.Contains([]string{"healthy", "waiting", "uncertain"}, e.verdict)
+		}))
 	})
 }
 

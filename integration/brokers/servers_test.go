@@ -51,7 +51,7 @@ func (p *process) start(t testing.TB) *process {
 	t.Cleanup(func() {
 		p.stop()
 		if text, _ := os.ReadFile(log.Name()); t.Failed() && len(text) > 0 {
-			t.Logf("%s wrote:\n%s", p.Path, text[max(0, len(text)-800):])
+			t.Logf("%s wrote:\n%s", p.Path, text[max(0, len(text)-400):])
 		}
 	})
 	return p

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -75,12 +76,15 @@ func newProcess(t testing.TB, name, config string) *process {
 			p.kill()
 		}
 		if t.Failed() {
-			output := p.output()
-			t.Logf("%s ended with:\n%s", name, output[max(0, len(output)-1500):])
+			for _, line := range trouble.FindAllString(p.output(), 3) {
+				t.Logf("%s: %s", name, line)
+			}
 		}
 	})
 	return p
 }
+
+var trouble = regexp.MustCompile(`(?m)^(.*\t(warn|error)\t|panic|fatal).*`)
 
 func (p *process) set(format string, args ...any) *process {
 	p.settings = append(p.settings, fmt.Sprintf(format, args...))

@@ -15,9 +15,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-// longestRecording is more than any recording lasts.
-const longestRecording = 18 * time.Second
-
 // recordings returns the real libraries' spans, by library and run, moved in time so that each begins at start.
 func recordings(t testing.TB, start time.Time) map[string]stream {
 	files := must(filepath.Glob("../../testdata/recordings/*/*/traces.jsonl"))
@@ -36,7 +33,6 @@ func recordings(t testing.TB, start time.Time) map[string]stream {
 		name := must(filepath.Rel("../../testdata/recordings", filepath.Dir(file)))
 		for _, batch := range batches {
 			due := shift(batch, pcommon.NewTimestampFromTime(start)-first)
-			require.Less(t, due.Sub(start), longestRecording, file)
 			streams[name] = append(streams[name], request{due, tracesPath, must(new(ptrace.ProtoMarshaler).MarshalTraces(batch))})
 		}
 	}

@@ -25,8 +25,10 @@ func TestThreeLedgersBehindTwoFrontsFindWhatOneLedgerFinds(t *testing.T) {
 		topologies = append(topologies, startTopology(t, transport, 2, 3))
 	}
 
-	sim := &simulation{start: soon(), length: longestRecording + missingAfter + 4*time.Second, step: 250 * time.Millisecond, queues: 12, faultsAt: 15 * time.Second}
-	streams := slices.AppendSeq(sim.streams(), maps.Values(recordings(t, sim.start)))
+	sim := &simulation{start: soon(), step: 250 * time.Millisecond, queues: 12, faultsAt: 15 * time.Second}
+	streams := slices.Collect(maps.Values(recordings(t, sim.start)))
+	sim.length = lastDue(streams).Sub(sim.start) + missingAfter + 4*time.Second
+	streams = append(streams, sim.streams()...)
 	play(t, streams, single)
 	for _, top := range topologies {
 		play(t, streams, top.fronts...)
@@ -145,6 +147,7 @@ func TestThroughKafkaALedgerThatWasDownMissesNoFault(t *testing.T) {
 
 	cut := sim.end().Add(-2 * time.Second)
 	top.backend.awaitCut(t, 3, cut)
+	dump(t, top.backend, sim.start)
 	assert.ElementsMatch(t, sim.faults, top.backend.claims(cut))
 }
 
@@ -169,7 +172,7 @@ func TestPlainReplicasReportAGapThatNamesTheCause(t *testing.T) {
 
 func TestEvidenceIsAtMostAFifthOfItsSpans(t *testing.T) {
 	t.Parallel()
-	past := time.Now().Add(-longestRecording)
+	past := time.Now().Add(-time.Hour)
 	sources := map[string][]stream{
 		"simulation": (&simulation{start: past, length: 10 * time.Second, step: 250 * time.Millisecond, queues: 12}).streams()[:2],
 	}

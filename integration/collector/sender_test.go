@@ -30,11 +30,12 @@ func play(t testing.TB, streams []stream, collectors ...*process) (wait func()) 
 		random := rand.New(rand.NewPCG(uint64(i), 1))
 		senders.Go(func() {
 			for _, r := range s {
+				deadline := time.Now().Add(max(time.Until(r.due), 0) + patience)
 				for pause := time.Until(r.due); sleep(t.Context(), pause); pause = 100 * time.Millisecond {
 					if post(t.Context(), collectors[random.IntN(len(collectors))].http, r) {
 						break
 					}
-					if time.Since(r.due) > patience {
+					if time.Now().After(deadline) {
 						t.Errorf("no Collector accepted a request to %s for %s", r.path, patience)
 						return
 					}
@@ -66,6 +67,17 @@ func post(ctx context.Context, address string, r request) (accepted bool) {
 	}
 	defer response.Body.Close()
 	return response.StatusCode == http.StatusOK
+}
+
+func lastDue(streams []stream) (last time.Time) {
+	for _, s := range streams {
+		for _, r := range s {
+			if r.due.After(last) {
+				last = r.due
+			}
+		}
+	}
+	return last
 }
 
 func sizeOf(streams ...stream) (size int) {

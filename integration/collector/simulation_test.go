@@ -81,7 +81,9 @@ func (s *simulation) streams() []stream {
 		}
 		due := now.Add(s.step)
 		for i, spans := range []ptrace.Traces{sent, worked} {
-			streams[i] = append(streams[i], request{due, tracesPath, must(new(ptrace.ProtoMarshaler).MarshalTraces(spans))})
+			if spans.SpanCount() > 0 {
+				streams[i] = append(streams[i], request{due, tracesPath, must(new(ptrace.ProtoMarshaler).MarshalTraces(spans))})
+			}
 		}
 		if records.Len() > 0 {
 			streams[2] = append(streams[2], request{due, logsPath, must(new(plog.ProtoMarshaler).MarshalLogs(events))})

@@ -68,7 +68,7 @@ func TestShippedCollectorFromSpansToVerdicts(t *testing.T) {
 	}
 
 	collector.stop()
-	assert.NotRegexp(t, `\t(warn|error)\t`, collector.output())
+	assert.NotRegexp(t, trouble, collector.output())
 }
 
 func distinct(bodies [][]byte) map[string]bool {
