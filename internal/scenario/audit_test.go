@@ -1,0 +1,84 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	// The test cache cannot see what the built tool depends on; this brings in its file reader.
+	_ "github.com/workledger/workledger/internal/otlpfile"
+)
+
+// cli is the path of the built command-line tool.
+var cli string
+
+func TestMain(m *testing.M) {
+	dir := must(os.MkdirTemp("", "scenario"))
+	defer os.RemoveAll(dir)
+	cli = filepath.Join(dir, "workledger.exe")
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", cli, "../../cmd/workledger").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("building the tool: %v\n%s", err, output))
+	}
+	m.Run()
+}
+
+// runAudit saves the telemetry as the file exporter would, and audits it once for each check.
+func runAudit(t *testing.T, s *story, r *recording, checks []check) {
+	dir := t.TempDir()
+	config, telemetry := filepath.Join(dir, "collector.yaml"), filepath.Join(dir, "telemetry.jsonl")
+	require.NoError(t, os.WriteFile(config, must(json.Marshal(map[string]any{"processors": map[string]any{"work_ledger": s.Config}})), 0o600))
+	require.NoError(t, os.WriteFile(telemetry, jsonLines(r.exports), 0o600))
+
+	for _, c := range checks {
+		cut := s.Zero.Add(c.cut)
+		var stdout, stderr bytes.Buffer
+		command := exec.CommandContext(t.Context(), cli, "audit", "--format=json", "--config", config,
+			"--at", cut.Format(time.RFC3339Nano), fmt.Sprint("--complete=", s.Complete), telemetry)
+		command.Stdout, command.Stderr = &stdout, &stderr
+		err := command.Run()
+		got := outcome{exit: command.ProcessState.ExitCode()}
+		require.NoError(t, json.Unmarshal(stdout.Bytes(), &got), "%v: %s", err, &stderr)
+		assert.WithinDuration(t, cut, got.Cut, 0)
+		assert.Equal(t, exitStatusFor(got.Queues), got.exit, "exit status at %v", c.cut)
+		c.verify(t, viaAudit, r, got)
+	}
+}
+
+func jsonLines(exports []export) []byte {
+	var lines [][]byte
+	for _, e := range exports {
+		if e.traces.SpanCount() > 0 {
+			lines = append(lines, must(new(ptrace.JSONMarshaler).MarshalTraces(e.traces)))
+		}
+		if e.logs.LogRecordCount() > 0 {
+			lines = append(lines, must(new(plog.JSONMarshaler).MarshalLogs(e.logs)))
+		}
+		if e.metrics.MetricCount() > 0 {
+			lines = append(lines, must(new(pmetric.JSONMarshaler).MarshalMetrics(e.metrics)))
+		}
+	}
+	return append(bytes.Join(lines, []byte("\n")), '\n')
+}
+
+func exitStatusFor(queues []*queue) (status int) {
+	for _, q := range queues {
+		if !q.Conservation.words().match("conserved|unverifiable") || !q.Starvation.words().match("healthy|waiting|uncertain") {
+			return 1
+		}
+		if q.Conservation.Verdict == "unverifiable" || q.Starvation.Verdict == "uncertain" {
+			status = 3
+		}
+	}
+	return status
+}

@@ -1,0 +1,116 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pipeline"
+	"go.opentelemetry.io/collector/processor"
+	"go.opentelemetry.io/collector/processor/processortest"
+
+	"github.com/workledger/workledger/processor/workledgerprocessor"
+)
+
+// collector is one work_ledger in a pipeline of each signal.
+type collector struct {
+	traces  processor.Traces
+	metrics processor.Metrics
+	logs    processor.Logs
+	backend
+}
+
+func startCollector(t *testing.T, s *story) *collector {
+	factory := workledgerprocessor.NewFactory()
+	config := factory.CreateDefaultConfig()
+	require.NoError(t, confmap.NewFromStringMap(s.Config).Unmarshal(config))
+	require.NoError(t, confmap.Validate(config))
+	settings := func(signal pipeline.Signal) processor.Settings {
+		set := processortest.NewNopSettings(factory.Type())
+		set.ID, set.PipelineID = component.NewID(factory.Type()), pipeline.NewID(signal)
+		return set
+	}
+	c := &collector{}
+	c.traces = must(factory.CreateTraces(t.Context(), settings(pipeline.SignalTraces), config, must(consumer.NewTraces(c.takeTraces))))
+	c.metrics = must(factory.CreateMetrics(t.Context(), settings(pipeline.SignalMetrics), config, must(consumer.NewMetrics(c.takeMetrics))))
+	c.logs = must(factory.CreateLogs(t.Context(), settings(pipeline.SignalLogs), config, must(consumer.NewLogs(c.takeLogs))))
+	for _, p := range []component.Component{c.traces, c.metrics, c.logs} {
+		require.NoError(t, p.Start(t.Context(), componenttest.NewNopHost()))
+		t.Cleanup(func() { assert.NoError(t, p.Shutdown(context.Background())) })
+	}
+	return c
+}
+
+// send returns how many spans, records and points it sent. They are read-only, so a change to one panics.
+func (c *collector) send(t *testing.T, e export) (sent int) {
+	if n := e.traces.SpanCount(); n > 0 {
+		e.traces.MarkReadOnly()
+		require.NoError(t, c.traces.ConsumeTraces(t.Context(), e.traces))
+		sent += n
+	}
+	if n := e.logs.LogRecordCount(); n > 0 {
+		e.logs.MarkReadOnly()
+		require.NoError(t, c.logs.ConsumeLogs(t.Context(), e.logs))
+		sent += n
+	}
+	if n := e.metrics.DataPointCount(); n > 0 {
+		e.metrics.MarkReadOnly()
+		require.NoError(t, c.metrics.ConsumeMetrics(t.Context(), e.metrics))
+		sent += n
+	}
+	return sent
+}
+
+// runProcessor plays the telemetry as it arrives, on a clock that moves only while everything waits.
+func runProcessor(t *testing.T, s *story, r *recording, checks []check) {
+	setting := func(key, otherwise string) time.Duration {
+		text, _ := s.Config[key].(string)
+		return duration(cmp.Or(text, otherwise))
+	}
+	lateness, interval := setting("lateness", "30s"), setting("cut_interval", "10s")
+	begin, end := r.exports[0].arrives-time.Second, checks[len(checks)-1].cut+lateness
+	live := recording{exports: slices.Clone(r.exports)}
+	for at := begin; at < end && !s.Silent; at += interval {
+		live.exports = append(live.exports, unrelatedSpan(s.Zero, at))
+	}
+	live.sort()
+
+	synctest.Test(t, func(t *testing.T) {
+		waitUntil := func(at time.Duration) { time.Sleep(time.Until(s.Zero.Add(at))) }
+		waitUntil(begin)
+		c, sent := startCollector(t, s), 0
+		for _, check := range checks {
+			require.Zero(t, check.cut%interval, "the processor makes no cut at %v", check.cut)
+			for ; len(live.exports) > 0 && live.exports[0].arrives < check.cut+lateness; live.exports = live.exports[1:] {
+				waitUntil(live.exports[0].arrives)
+				sent += c.send(t, live.exports[0])
+			}
+			waitUntil(check.cut + lateness)
+			synctest.Wait()
+			check.verify(t, viaProcessor, r, c.outcome())
+		}
+		assert.Equal(t, sent, c.passed, "telemetry that passed through")
+	})
+}
+
+// unrelatedSpan is the other traffic of a Collector, which shows that telemetry still flows.
+func unrelatedSpan(zero time.Time, at time.Duration) export {
+	e := newExport(at)
+	span := e.traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans().AppendEmpty()
+	span.SetName("GET /")
+	span.SetKind(ptrace.SpanKindServer)
+	span.SetStartTimestamp(pcommon.NewTimestampFromTime(zero.Add(at)))
+	span.SetEndTimestamp(span.StartTimestamp())
+	return e
+}
