@@ -1,17 +1,28 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-GOBUILD := CGO_ENABLED=0 go build -trimpath
 SOURCES := go.mod go.sum $(shell find internal processor receiver -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
+MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod ! -path './_build/*' ! -path './dist/*' ! -path './tools/*' | sort))
+INTEGRATION ?= $(filter ./integration/% ./recipes/%,$(MODULES))
+# The race detector needs a C compiler.
+RACE := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo generate bin/workledger
+# One set of flags lets building, testing and linting share compiled packages.
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+export CGO_ENABLED := 0
+
+# each runs a command in every module of a list, and fails at the end if any run did.
+each = failed=; for module in $(1); do echo "== $$module"; (cd $$module && $(2)) || failed="$$failed $$module"; done; \
+	test -z "$$failed" || { echo "failed in:$$failed"; exit 1; }
+
+.PHONY: build demo test test-integration lint vet generate check-generated bench accuracy clean bin/workledger
 
 build: bin/workledger bin/otelcol-workledger
 
 bin/workledger:
-	$(GOBUILD) -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/workledger
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/workledger
 
 bin/otelcol-workledger: builder-config.yaml bin/builder $(SOURCES)
 	env 'dist.version=$(VERSION)' bin/builder --config builder-config.yaml --skip-compilation
-	cd _build && $(GOBUILD) -ldflags '-s -w' -o ../$@ .
+	go -C _build build -ldflags '-s -w' -o ../$@ .
 	@touch $@
 
 bin/builder bin/mdatagen: tools/go.mod tools/go.sum
@@ -20,8 +31,37 @@ bin/builder bin/mdatagen: tools/go.mod tools/go.sum
 
 # KEEP=1 leaves the demo running until Ctrl-C.
 demo: bin/otelcol-workledger
-	cd demo && $(GOBUILD) -o ../bin/demo .
+	go -C demo build -o ../bin/demo .
 	bin/demo -collector bin/otelcol-workledger $(if $(filter-out 0,$(KEEP)),-keep)
+
+test:
+	$(RACE) -timeout 20m ./...
+	@$(call each,./demo ./bench/accuracy,go test ./...)
+
+# INTEGRATION=./integration/brokers picks one module. .ci/run lists the programs that they need.
+test-integration: build
+	@$(call each,$(INTEGRATION),go test -tags integration -count 1 -timeout 25m ./...)
+
+lint: vet
+	@$(call each,$(MODULES),golangci-lint run --config $(CURDIR)/.golangci.yml ./...)
+
+vet:
+	@$(call each,$(MODULES),go vet -tags integration ./...)
 
 generate: bin/mdatagen
 	PATH="$(CURDIR)/bin:$$PATH" go generate ./...
+
+check-generated: generate
+	@$(call each,$(MODULES) ./tools,go mod tidy -diff)
+	@test -z "$$(git status --porcelain -- processor receiver)" || \
+		{ git status --short -- processor receiver; echo "generated files are stale: run make generate, and commit"; exit 1; }
+
+# ARGS='-only peers' picks measurements.
+bench: build
+	go -C bench/speed run . $(ARGS)
+
+accuracy:
+	go -C bench/accuracy run . $(ARGS)
+
+clean:
+	rm -rf bin dist _build
