@@ -50,14 +50,16 @@ Exit status:
 			return err
 		}
 		report.SortFindings(r.Findings)
+		grace := report.GraceNote(&r.Cut, flags.at != "")
 		switch *format {
 		case formatJSON:
 			err = report.WriteJSON(cmd.OutOrStdout(), report.NewAudit(&r.Cut, r.Findings, r.warnings, r.links))
 		case formatHTML:
-			notes := slices.DeleteFunc(append(r.warnings, report.GraceNote(&r.Cut)), func(note string) bool { return note == "" })
+			notes := slices.DeleteFunc(append(r.warnings, grace), func(note string) bool { return note == "" })
 			err = (&status.Report{Cut: &r.Cut, Findings: r.Findings, History: history, Links: r.links, Notes: notes}).Write(cmd.OutOrStdout())
 		default:
-			err = printText(cmd, func(t *report.Text) { t.Audit(&r.Cut, r.Findings, *limit) })
+			explain := func(id string) string { return flags.explainCommandLine(id, files) }
+			err = printText(cmd, (&report.AuditTable{Cut: &r.Cut, Findings: r.Findings, Limit: *limit, Explain: explain, Grace: grace}).LayOut)
 		}
 		if err != nil {
 			return err

@@ -46,6 +46,9 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		Short: "Name lost and starving work in OpenTelemetry messaging telemetry",
 		Long: `workledger keeps a ledger of work by identity. From the OTLP files that you give it, it says
 whether every accepted job is accounted for, and whether any is starving.`,
+		Example: `  workledger doctor traces.jsonl                         # what can this telemetry show?
+  workledger audit traces.jsonl --at +15m                # which work is lost or starving?
+  workledger explain order-4711 traces.jsonl --at +15m   # what happened to this job?`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -88,6 +88,8 @@ func TestTheExitStatusAndTheTableAgree(t *testing.T) {
 		"lost long ago": {lossy, []string{"--at", "+3h"}, 1, "1 finding expired unresolved"},
 		"written off":   {waiting, []string{"--at", "+48h"}, 3, "wrote off 1 item"},
 		"inside grace":  {waiting, nil, 0, "--at +15m"},
+		"no all-clear":  {waiting, nil, 0, "too early to judge 1 item"},
+		"still inside":  {waiting, []string{"--at", "+1m"}, 0, "a later --at"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := workledger(c.input, append([]string{"audit", "-"}, c.flags...)...)
@@ -204,9 +206,24 @@ func TestAMassLossIsCutShortUnlessAskedFor(t *testing.T) {
 	}
 	input += emptySnapshot(60)
 	short := workledger(input, "audit", "-").stdout
-	assert.Equal(t, 50, strings.Count(short, "lost-"))
+	assert.Contains(t, short, "60 findings: 60 missing")
+	assert.Equal(t, 50, strings.Count(short, "  lost-"))
 	assert.Contains(t, short, "10 more findings")
-	assert.Equal(t, 60, strings.Count(workledger(input, "audit", "-", "--limit", "0").stdout, "lost-"))
+	assert.Equal(t, 60, strings.Count(workledger(input, "audit", "-", "--limit", "0").stdout, "  lost-"))
+}
+
+func TestTheSuggestedCommandExplainsTheFirstFinding(t *testing.T) {
+	suggested := func(input string) []string {
+		table := workledger("", "audit", file(t, "logs.jsonl", input), "--at", "+15m", "--set", "defaults.order=fifo", "--complete").stdout
+		_, command, _ := strings.Cut(table, "\n  workledger ")
+		command, _, _ = strings.Cut(command, "\n")
+		return strings.Fields(command)
+	}
+	overtaken := func(id string) string { return accepted(0, id) + accepted(10, "later") + completed(11, "later") }
+	assert.Contains(t, workledger("", suggested(overtaken("job:7"))...).stdout, "job:7 in jobs (custom): missing")
+	for _, id := range []string{"$(date)", "a b", "--help", "it's"} {
+		assert.Equal(t, []string{"explain", "ID"}, suggested(overtaken(id))[:2])
+	}
 }
 
 func TestExplainFromFiles(t *testing.T) {

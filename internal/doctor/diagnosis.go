@@ -145,7 +145,9 @@ func (s *System) layOut(t *report.Text) {
 	t.Paragraph("  Evidence   ", fmt.Sprintf("%s of sending, %d of delivery", report.Count(s.Sends, "observation"), s.Deliveries))
 	for _, j := range s.Joins {
 		text := fmt.Sprintf("%d of %s on deliveries found on a send (%.0f%%)", j.Found, report.Count(j.Delivered, j.By), 100*j.share())
-		if j.Estimated {
+		if j.Found == 0 && s.JoinsBy != "" {
+			text += ", which the join by " + s.JoinsBy + " makes up for"
+		} else if j.Estimated {
 			text += ", estimated from a sample"
 		}
 		t.Paragraph(fmt.Sprintf("  By %-8s", j.By), text)
@@ -158,11 +160,11 @@ func (s *System) layOut(t *report.Text) {
 	for _, v := range s.Verdicts {
 		rows = append(rows, report.Row{Level: supportLevels[v.AtBest], Cells: []string{string(v.Verdict), string(v.AtBest), v.Why}})
 	}
-	t.Table([]string{"VERDICT", "AT BEST", "WHY"}, rows)
+	t.Table([]string{"VERDICT", "AT BEST", "WHAT IT RESTS ON, OR NEEDS"}, rows)
 	t.Heading("%s: the one change that would unlock the most", s.Name)
 	t.Paragraph("  ", s.Change)
 	for _, advice := range s.Advice {
 		t.Gap()
-		t.Paragraph("  About this library: ", strings.TrimSpace(advice))
+		t.Paragraph("  ", "For this library, if not yet done: "+strings.TrimSpace(advice))
 	}
 }

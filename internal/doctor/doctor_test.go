@@ -43,10 +43,10 @@ func TestRecordedLibraries(t *testing.T) {
 		joinsBy, change string
 		duplicates      verdict.Confidence
 	}{
-		"amqplib": {"parent", "snapshots", verdict.Confirmed},
-		"kafkajs": {"parent", "snapshots", verdict.Confirmed},
-		"pubsub":  {"parent", "snapshots", verdict.Confirmed},
-		"river":   {"link", "snapshots", verdict.Confirmed},
+		"amqplib": {"parent", "rabbitmq receiver", verdict.Confirmed},
+		"kafkajs": {"parent", "kafka_metrics receiver", verdict.Confirmed},
+		"pubsub":  {"parent", "work.heartbeat", verdict.Confirmed},
+		"river":   {"link", "preset: river", verdict.Confirmed},
 		"sqs":     {"link", "work.settled", "no"},
 	} {
 		t.Run(library, func(t *testing.T) {

@@ -28,7 +28,7 @@ func (f *facts) diagnose(name string, unmatchedSpans bool) System {
 	}
 	// The share is of all deliveries, so that a few that join do not hide many that cannot.
 	share := main.share() * (1 - float64(f.anonymous)/float64(max(f.deliveries, 1)))
-	s.JoinsBy, s.Verdicts, s.Change = main.By, f.support(share > 0), f.change(share, unmatchedSpans)
+	s.JoinsBy, s.Verdicts, s.Change = main.By, f.support(share > 0), f.change(name, share, unmatchedSpans)
 	return s
 }
 
@@ -55,40 +55,59 @@ func (f *facts) support(joined bool) []Support {
 	// Where spans are sampled apart, an absent one proves nothing.
 	whole := joined && !f.sampledApart
 	untracked := ground{!tracked, unsupported, "needs sends and deliveries that join, or snapshots"}
-	slots := ground{f.slots, confirmed, "workers report their slots"}
+	slots := ground{f.slots, confirmed, "the slots that workers report"}
 	const needsSlots = "needs work.worker.slots and work.worker.active"
 	return []Support{
 		firstOf(verdict.Missing, "needs snapshots, the broker's depth, or unsampled spans in fifo order", untracked,
-			ground{f.terminalRows, confirmed, "snapshots list open and ended work"},
-			ground{f.snapshots, suspected, "snapshots list open work only"},
-			ground{whole && f.ordered, suspected, "later work overtakes it; snapshots would confirm"},
-			ground{whole && f.depth, suspected, "the broker's depth falls to zero"}),
+			ground{f.terminalRows, confirmed, "snapshots of open and ended work"},
+			ground{f.snapshots, suspected, "snapshots of open work only"},
+			ground{whole && f.ordered, suspected, "later work that overtakes it; snapshots would confirm"},
+			ground{whole && f.depth, suspected, "the broker's depth falling to zero"}),
 		firstOf(verdict.DuplicateState, "needs the outcome of each delivery, or snapshots", untracked,
-			ground{f.snapshots, confirmed, "snapshots show ended work that is still open"},
-			ground{f.outcomes, confirmed, "two successful deliveries show"}),
+			ground{f.snapshots, confirmed, "snapshots that list ended work as open"},
+			ground{f.outcomes, confirmed, "the outcome of each delivery"}),
 		firstOf(verdict.Phantom, "needs unsampled sends, or snapshots", untracked,
-			ground{f.snapshots, confirmed, "snapshots list work that nobody accepted"},
-			ground{whole, suspected, "a delivery has no send and no producer's context"}),
+			ground{f.snapshots, confirmed, "snapshots that list work which nobody accepted"},
+			ground{whole, suspected, "deliveries with no send and no producer's context"}),
 		firstOf(verdict.ExpiredLease, "needs work.leased or receive spans, and outcomes", untracked,
-			ground{f.leaseEnds, confirmed, "the ends of leases are reported"},
-			ground{f.leases && f.outcomes && f.leaseSet, suspected, "the setting lease gives the length"},
+			ground{f.leaseEnds, confirmed, "the reported ends of leases"},
+			ground{f.leases && f.outcomes && f.leaseSet, suspected, "the setting lease"},
 			ground{f.leases && f.outcomes, unsupported, "needs the setting lease, or work.lease.expires_at"}),
 		firstOf(verdict.Late, "", untracked,
-			ground{f.snapshots, confirmed, "snapshots show the work waiting"},
-			ground{true, suspected, "accepted work has no delivery yet"}),
+			ground{f.snapshots, confirmed, "snapshots that show the work waiting"},
+			ground{true, suspected, "the age of sends that have no delivery"}),
 		firstOf(verdict.WorkerUnreachable, "", untracked,
-			ground{f.idleSigns, confirmed, "idle workers send heartbeats or empty polls"},
-			ground{true, suspected, "workers show only while they work"}),
-		firstOf(verdict.PoisonedHead, "needs the setting max_attempts", untracked, ground{f.maxAttemptsSet, confirmed, "max_attempts is set"}),
+			ground{f.idleSigns, confirmed, "the heartbeats or empty polls of idle workers"},
+			ground{true, suspected, "silence; idle workers send nothing"}),
+		firstOf(verdict.PoisonedHead, "needs the setting max_attempts", untracked, ground{f.maxAttemptsSet, confirmed, "the setting max_attempts"}),
 		firstOf(verdict.CapacityBound, needsSlots, untracked, slots),
 		firstOf(verdict.WorkersStalled, needsSlots, untracked, slots),
 		firstOf(verdict.DispatcherStuck, needsSlots, untracked,
-			ground{f.slots && !f.leases && !f.snapshots, suspected, "workers report their slots, but not what they take"}, slots),
+			ground{f.slots && !f.leases && !f.snapshots, suspected, "reported slots; work.leased would confirm"}, slots),
 	}
 }
 
+const sendHeartbeats = "Send work.heartbeat with work.worker.slots and work.worker.active. " +
+	"That names the cause of starvation: capacity, stalled workers or a stuck dispatcher."
+
+// askTheBroker names the best that a system's broker can be asked. Some give a list of their work, some only a count.
+func (f *facts) askTheBroker(system string) string {
+	const snapshotsGive = " They tell lost work from waiting work, and turn suspected findings into confirmed ones."
+	depthReceiver := map[string]string{"kafka": "kafka_metrics", "rabbitmq": "rabbitmq"}[system]
+	switch {
+	case system == "river" || system == "oban" || system == "bullmq":
+		return "Take snapshots: add the work_snapshot receiver, with preset: " + system + ", to the logs pipeline." + snapshotsGive
+	case depthReceiver != "" && !f.depth:
+		return "Add the " + depthReceiver + " receiver, from the Collector's contrib, to the metrics pipeline. " +
+			"The broker's depth shows a loss even when no later work overtakes it."
+	case (depthReceiver != "" || system == "aws_sqs" || system == "gcp_pubsub") && !f.slots:
+		return sendHeartbeats
+	}
+	return "Send snapshots (work.snapshot) of the broker's own list, or of a table in which you keep the jobs." + snapshotsGive
+}
+
 // change names the first thing that is lacking, in the order of how much each unlocks.
-func (f *facts) change(joinedShare float64, unmatchedSpans bool) string {
+func (f *facts) change(system string, joinedShare float64, unmatchedSpans bool) string {
 	if !f.snapshots {
 		switch {
 		case (f.sends == 0 || f.deliveries == 0) && unmatchedSpans:
@@ -109,13 +128,13 @@ func (f *facts) change(joinedShare float64, unmatchedSpans bool) string {
 		case !f.outcomes:
 			return "No delivery shows a success. Report work.settled with work.id and work.outcome from the workers, so that completed work can be told from failed work."
 		}
-		return "Send snapshots of the broker's own list (work.snapshot). They tell lost work from waiting work, and turn suspected findings into confirmed ones."
+		return f.askTheBroker(system)
 	}
 	switch {
 	case !f.terminalRows:
 		return "List ended work in the snapshots too, with work.snapshot.terminal_since. That confirms a loss even where a worker's telemetry did not come."
 	case !f.slots:
-		return "Send work.heartbeat with work.worker.slots and work.worker.active. That names the cause of starvation: capacity, stalled workers or a stuck dispatcher."
+		return sendHeartbeats
 	case !f.leaseEnds:
 		return "Report work.lease.expires_at when work is taken, so that a worker that dies holding work is noticed."
 	case !f.maxAttemptsSet:

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/workledger/workledger/internal/ledger"
 	"github.com/workledger/workledger/internal/verdict"
@@ -16,29 +15,32 @@ const maxExplainedQueues = 5
 
 var levelMarks = [NumLevels]string{"ok", "?", "!", "!!"}
 
-// Audit lays out the last cut of an audit and its findings, with at most limit rows in each table.
-func (t *Text) Audit(cut *ledger.Cut, findings []ledger.Finding, limit int) {
-	past := NewPast(cut, findings)
-	t.Heading("%s, as of %s", past.CountLevels(cut).Headline(), clock(cut.At))
+// AuditTable is an audit as a terminal shows it.
+type AuditTable struct {
+	Cut      *ledger.Cut
+	Findings []ledger.Finding
+	// Limit is the most rows in each table.
+	Limit int
+	// Explain gives the command that shows the timeline of the work with an id.
+	Explain func(id string) string
+	// Grace is the GraceNote.
+	Grace string
+}
+
+// LayOut writes the queues, the words for those in trouble, and last, nearest to the prompt, the findings.
+func (a *AuditTable) LayOut(t *Text) {
+	past := NewPast(a.Cut, a.Findings)
+	t.Heading("%s, as of %s", past.CountLevels(a.Cut).AuditHeadline(a.Cut), clock(a.Cut.At))
 	t.Gap()
-	queues := past.WorstFirst(cut)
-	t.queueTable(queues[:min(len(queues), limit)], past)
-	t.omitted(len(queues)-limit, "queue")
-	for _, q := range queues[:min(len(queues), limit, maxExplainedQueues)] {
-		if past.Level(q) != LevelOK {
-			t.Heading("%s", QueueName(q.Key).Describe())
-			// A gap that decides both verdicts is told once.
-			if q.Conservation.Reason != q.Starvation.Reason {
-				t.answer(q.Conservation, ConservationWords(q, cut.At))
-			}
-			t.answer(q.Starvation, StarvationWords(q, cut.At))
-			t.Paragraph("  ", past.Note(q))
-		}
-	}
-	t.findingTable(findings, limit)
-	if note := GraceNote(cut); note != "" {
+	all := past.WorstFirst(a.Cut)
+	queues := all[:min(len(all), a.Limit)]
+	t.queueTable(queues, past)
+	t.omitted(len(all)-a.Limit, "queue")
+	a.explainQueues(t, queues[:min(len(queues), maxExplainedQueues)], past)
+	a.findingTable(t)
+	if a.Grace != "" {
 		t.Gap()
-		t.Paragraph("Note: ", note)
+		t.Paragraph("Note: ", a.Grace)
 	}
 }
 
@@ -70,79 +72,86 @@ func verdictCell(v verdict.Verdict) string {
 	return string(v.Name)
 }
 
-func (t *Text) answer(v verdict.Verdict, w Words) {
-	if VerdictLevel(v) != LevelOK {
-		t.Paragraph("  ", fmt.Sprintf("%s, %s: %s", v.Name, v.Reason, w.Seen))
-		t.Paragraph("    Next: ", w.Next)
+// explainQueues gives each queue's worse verdict first, and each next check once.
+func (a *AuditTable) explainQueues(t *Text, queues []*ledger.Queue, past Past) {
+	told := map[string]bool{}
+	for _, q := range queues {
+		if past.Level(q) == LevelOK {
+			continue
+		}
+		t.Heading("%s", QueueName(q.Key).Describe())
+		for _, answer := range tellingAnswers(NewQueue(q, a.Cut.At)) {
+			t.Paragraph("  ", fmt.Sprintf("%s, %s: %s", answer.Name, answer.Reason, answer.Seen))
+			if told[answer.Next] {
+				answer.Next = "As above for " + string(answer.Reason) + "."
+			}
+			t.Paragraph("    Next: ", answer.Next)
+			told[answer.Next] = true
+		}
+		t.Paragraph("  ", past.Note(q))
 	}
 }
 
-// findingTable lists open and expired findings. Resolved ones call for nothing, and are only counted.
-func (t *Text) findingTable(findings []ledger.Finding, limit int) {
-	standing := slices.DeleteFunc(slices.Clone(findings), func(f ledger.Finding) bool { return f.State == ledger.FindingResolved })
-	if len(standing) > 0 {
-		t.Heading("%s", Count(int64(len(standing)), "finding"))
-		var rows []Row
-		for _, f := range NewFindings(standing[:min(len(standing), limit)], "") {
-			name := verdictCell(f.Verdict)
-			if !f.Open() {
-				name += ", " + string(f.State)
-			}
-			rows = append(rows, Row{f.Level(), []string{name, string(f.Reason), f.Describe(), f.WorkID, f.TraceID, f.SpanID}})
-		}
-		t.Table([]string{"VERDICT", "REASON", "QUEUE", "WORK ID", "TRACE ID", "SPAN ID"}, rows)
-		t.omitted(len(standing)-limit, "finding")
-		t.Paragraph("  ", "For one item's timeline: workledger explain ID FILE...")
+// tellingAnswers leaves out a verdict that is fine, or that only repeats the other.
+func tellingAnswers(q Queue) []Answer {
+	answers := []Answer{q.Conservation, q.Starvation.Answer}
+	switch {
+	case q.Conservation.Reason == q.Starvation.Reason:
+		answers = answers[1:]
+	case q.Conservation.Reason == verdict.Overtaken && q.Starvation.Reason == verdict.OvertakenWork:
+		answers = answers[:1]
+	case q.Starvation.Level() > q.Conservation.Level():
+		slices.Reverse(answers)
 	}
-	if resolved := len(findings) - len(standing); resolved > 0 {
+	return slices.DeleteFunc(answers, func(a Answer) bool { return a.Level() == LevelOK })
+}
+
+// findingTable lists open and expired findings. Resolved ones call for nothing, and are only counted.
+func (a *AuditTable) findingTable(t *Text) {
+	standing := slices.DeleteFunc(slices.Clone(a.Findings), func(f ledger.Finding) bool { return f.State == ledger.FindingResolved })
+	if len(standing) > 0 {
+		t.Heading("%s: %s", Count(int64(len(standing)), "finding"), countByVerdict(standing))
+		shown := NewFindings(standing[:min(len(standing), a.Limit)], "")
+		t.Table(findingRows(shown))
+		t.omitted(len(standing)-a.Limit, "finding")
+		t.Heading("For the timeline of one item")
+		t.Verbatim("  " + a.Explain(shown[0].Handle()))
+	}
+	if resolved := len(a.Findings) - len(standing); resolved > 0 {
 		t.Gap()
 		t.Paragraph("Note: ", fmt.Sprintf("Later evidence resolved %s, which --format json lists.", Count(int64(resolved), "finding")))
 	}
 }
 
-// Explanation lays out each item with its timeline and findings.
-func (t *Text) Explanation(e *Explanation) {
-	if len(e.Items) == 0 {
-		t.Paragraph("", fmt.Sprintf("As of %s, the ledger knows no work with the id or trace id %q.", e.Cut.Format(time.RFC3339), e.Query))
+func countByVerdict(findings []ledger.Finding) string {
+	var names []verdict.Name
+	counts := map[verdict.Name]int{}
+	for i := range findings {
+		name := findings[i].Verdict.Name
+		if counts[name]++; counts[name] == 1 {
+			names = append(names, name)
+		}
 	}
-	for i := range e.Items {
-		t.item(&e.Items[i], e.Cut)
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = fmt.Sprint(counts[name], " ", name)
 	}
+	return strings.Join(parts, ", ")
 }
 
-// MomentLayout shows a time to the millisecond.
-const MomentLayout = "2006-01-02 15:04:05.000Z"
-
-func (t *Text) item(item *Item, cut time.Time) {
-	t.Heading("%s in %s: %s, as of %s", item.Handle(), item.Describe(), item.State, cut.Format(time.RFC3339))
-	t.Paragraph("  ", item.Seen)
-	t.Paragraph("  Next: ", item.Next)
-	t.Gap()
-	var rows []Row
-	for i, m := range item.Timeline {
-		cells := []string{m.At.Format(MomentLayout), "+" + Age(m.At.Sub(item.Timeline[0].At)), m.What}
-		if i == 0 {
-			cells[1] = " "
+// findingRows gives the span id only where no work id tells the items of one trace apart.
+func findingRows(findings []Finding) (header []string, rows []Row) {
+	header = []string{"WORK ID", "VERDICT", "REASON", "QUEUE", "TRACE ID", "SPAN ID"}
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.WorkID == "" }) {
+		header = header[:len(header)-1]
+	}
+	for _, f := range findings {
+		name := verdictCell(f.Verdict)
+		if !f.Open() {
+			name += ", " + string(f.State)
 		}
-		if m.SpanID != "" {
-			cells[2] += " (span " + m.SpanID + ")"
-		}
-		rows = append(rows, Row{Cells: cells})
+		cells := []string{f.WorkID, name, string(f.Reason), f.Describe(), f.TraceID, f.SpanID}
+		rows = append(rows, Row{f.Level(), cells[:len(header)]})
 	}
-	t.Table(nil, rows)
-	t.Gap()
-	t.Paragraph("  Attempts    ", strconv.Itoa(item.Attempts))
-	t.Paragraph("  Other ids   ", strings.Join(item.Aliases, ", "))
-	if item.TraceID != "" {
-		t.Paragraph("  Trace       ", item.TraceID+", span "+item.SpanID)
-	}
-	t.Paragraph("  Link        ", item.TraceURL)
-	if d := item.Dependency; d != nil {
-		t.Paragraph("  Waits on    ", d.Kind)
-		t.Paragraph("  Owner       ", d.Owner)
-	}
-	for _, f := range item.Findings {
-		t.Paragraph("  Finding     ", fmt.Sprintf("%s, %s, %s: %s since %s (%s)",
-			f.Name, f.Reason, f.Confidence, f.State, f.ChangedAt.Format(time.RFC3339), f.ID))
-	}
+	return header, rows
 }

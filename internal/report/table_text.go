@@ -81,6 +81,9 @@ func (t *Text) Paragraph(lead, text string) {
 	t.line("", line)
 }
 
+// Verbatim writes one line however long, so that it can be copied.
+func (t *Text) Verbatim(text string) { t.line("", Printable(text)) }
+
 // Row is one line of a table, coloured by its level.
 type Row struct {
 	Level Level

@@ -75,16 +75,3 @@ func ItemWords(item *ledger.Item) Words {
 	}
 	return w
 }
-
-// GraceNote says that an audit's last cut came too early to judge some work, or nothing if it did not.
-func GraceNote(cut *ledger.Cut) string {
-	var n int64
-	for i := range cut.Queues {
-		n += cut.Queues[i].InGrace
-	}
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The last cut came before the grace of %s had run out. "+
-		"If nothing further happened after the files end, judge them with --at +15m.", Count(n, "open item"))
-}

@@ -122,6 +122,34 @@ func (c Levels) Headline() string {
 	return "Nothing is lost or starving in " + Count(all, "queue")
 }
 
+// AuditHeadline gives no all-clear while some work is too young to judge, since no later cut will correct it.
+func (c Levels) AuditHeadline(cut *ledger.Cut) string {
+	if n := inGrace(cut); n > 0 && c.Worst() == LevelOK {
+		return fmt.Sprintf("Nothing wrong so far in %s, but it is too early to judge %s", Count(c[LevelOK], "queue"), Count(n, "item"))
+	}
+	return c.Headline()
+}
+
+func inGrace(cut *ledger.Cut) (n int64) {
+	for i := range cut.Queues {
+		n += cut.Queues[i].InGrace
+	}
+	return n
+}
+
+// GraceNote says that an audit's last cut came too early to judge some work, or nothing if it did not.
+func GraceNote(cut *ledger.Cut, atWasGiven bool) string {
+	n, flag := inGrace(cut), "--at +15m"
+	if n == 0 {
+		return ""
+	}
+	if atWasGiven {
+		flag = "a later --at"
+	}
+	return fmt.Sprintf("The last cut falls inside the grace of %s, which may yet turn out lost or starving. "+
+		"If nothing further happened after the files end, run again with %s.", Count(n, "open item"), flag)
+}
+
 // WorstFirst orders a cut's queues by level, then by open findings, then by the oldest wait.
 func (p Past) WorstFirst(cut *ledger.Cut) []*ledger.Queue {
 	queues := make([]*ledger.Queue, len(cut.Queues))
@@ -152,14 +180,17 @@ func total(counts []int64) (sum int64) {
 }
 
 // SortFindings puts open findings first, then confirmed ones, then the worse verdict, then the older.
+// Second completions, which are often harmless, follow the other open findings.
 func SortFindings(findings []ledger.Finding) {
 	rank := func(f *ledger.Finding) int {
 		place := slices.Index(verdict.Accusations[:], f.Verdict)
-		if f.Verdict.Confidence != verdict.Confirmed {
+		if f.Verdict.Reason == verdict.CompletedTwice {
+			place += 2 * len(verdict.Accusations)
+		} else if f.Verdict.Confidence != verdict.Confirmed {
 			place += len(verdict.Accusations)
 		}
 		if f.State != ledger.FindingOpen {
-			place += 2 * len(verdict.Accusations)
+			place += 3 * len(verdict.Accusations)
 		}
 		return place
 	}

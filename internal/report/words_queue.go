@@ -40,7 +40,8 @@ var gapWords = map[verdict.Reason]Words{
 	},
 	verdict.NoConsumerSeen: {
 		"Work is being accepted, but no consumer of this queue has ever been seen.",
-		"Check that the workers run and send their telemetry to this ledger. Declare them with groups to have their absence reported.",
+		"Check that the workers run and send their telemetry to this ledger. Declare them with groups to have their absence reported, " +
+			"or set ignore on a queue that nobody reads, such as one for dead letters.",
 	},
 	verdict.OutcomeNotVisible: {
 		"Deliveries are seen, but this instrumentation does not show how they end.",
@@ -144,8 +145,12 @@ func StarvationWords(q *ledger.Queue, at evidence.Time) Words {
 		w = GapWords(q, q.Starvation.Reason)
 	}
 	if q.Oldest != (ledger.Work{}) || q.OldestAge > 0 {
-		w.Seen = sentences(w.Seen, fmt.Sprintf("The oldest runnable work, %s, has waited %s against an objective of %s, after %s.",
-			subject(q.Oldest), Age(q.OldestAge), Age(q.Objective), Count(int64(q.OldestAttempts), "attempt")), workerWords(&q.Workers, at))
+		attempts := "with no attempt yet"
+		if q.OldestAttempts > 0 {
+			attempts = "after " + Count(int64(q.OldestAttempts), "attempt")
+		}
+		w.Seen = sentences(w.Seen, fmt.Sprintf("The oldest runnable work, %s, has waited %s against an objective of %s, %s.",
+			subject(q.Oldest), Age(q.OldestAge), Age(q.Objective), attempts), workerWords(&q.Workers, at))
 	}
 	return w
 }

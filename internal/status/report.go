@@ -25,9 +25,11 @@ type Report struct {
 func (r *Report) Write(w io.Writer) error {
 	past := report.NewPast(r.Cut, r.Findings)
 	queues, findings := past.WorstFirst(r.Cut), r.Findings[:min(len(r.Findings), maxReportFindings)]
+	summary := newSummary(r.Cut, past)
+	summary.Headline = summary.AuditHeadline(r.Cut)
 	out := bufio.NewWriter(w)
 	err := templates.ExecuteTemplate(out, "page", &view{
-		Cut: r.Cut.At.UTC(), Notes: r.Notes, Summary: newSummary(r.Cut, past),
+		Cut: r.Cut.At.UTC(), Notes: r.Notes, Summary: summary,
 		Queues:   newList(newQueueViews(queues, r.Cut.At, r.History, past, false), len(queues), query{}),
 		Findings: newList(newFindingViews(findings, r.Cut.At, r.Links, false), len(r.Findings), query{}),
 	})

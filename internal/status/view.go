@@ -79,12 +79,13 @@ type view struct {
 
 type summary struct {
 	report.Levels
+	Headline           string
 	All, Undecided, OK int64
 }
 
 func newSummary(cut *ledger.Cut, past report.Past) *summary {
 	levels := past.CountLevels(cut)
-	return &summary{levels, int64(len(cut.Queues)), levels[report.LevelUndecided], levels[report.LevelOK]}
+	return &summary{levels, levels.Headline(), int64(len(cut.Queues)), levels[report.LevelUndecided], levels[report.LevelOK]}
 }
 
 // list is some rows out of Total, with links to the rows around them.
