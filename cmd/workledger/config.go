@@ -60,9 +60,25 @@ func (f *configFlags) load(cmd *cobra.Command) (settings, error) {
 		err = errors.Join(s.engine.Check(), s.links.Check("status.trace_url"))
 	}
 	if err != nil {
-		return s, fmt.Errorf("bad %s settings: %w", processorType, err)
+		return s, fmt.Errorf("bad %s settings in %s: %w", processorType, f.origin(), err)
 	}
 	return s, nil
+}
+
+func (f *configFlags) origin() string {
+	places := slices.Clone(f.files)
+	if len(f.sets) > 0 {
+		places = append(places, "--set")
+	}
+	return strings.Join(places, " or ")
+}
+
+// rootCause drops confmap's account of what it tried, which buries the line of a YAML error.
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
 }
 
 // section returns the processor's settings, with --set applied.
@@ -111,7 +127,7 @@ func (f *configFlags) writtenSection(cmd *cobra.Command) ([]byte, error) {
 			err = whole.Merge(conf)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--config %s: %w", name, err)
+			return nil, fmt.Errorf("--config %s: %w", name, rootCause(err))
 		}
 	}
 	processors, _ := whole.Get("processors").(map[string]any)

@@ -93,7 +93,8 @@ func runWithProgress(cmd *cobra.Command, audit *engine.Audit, options engine.Aud
 
 func (r *replayed) warnOfOddTelemetry() {
 	if n := r.Stats.Malformed; n > 0 {
-		r.warnings = append(r.warnings, fmt.Sprintf("%s of messaging telemetry could not be read in full", report.Count(n, "piece")))
+		r.warnings = append(r.warnings, fmt.Sprintf("%s of messaging telemetry could not be read in full: "+
+			"an id is absent or too long, a number or outcome is not one, or a time is neither RFC 3339 nor a Unix time", report.Count(n, "piece")))
 	}
 	if n := r.Restamped; n > 0 {
 		r.warnings = append(r.warnings, fmt.Sprintf("the time of %s was missing or far off", report.Count(n, "observation")))

@@ -30,9 +30,14 @@ type jsonSplitter struct {
 	onePerLine bool
 }
 
-func splitJSON(in io.Reader, next yield) *Error {
-	s := jsonSplitter{lines: &lineCounter{in: in}, next: next}
-	s.decoder = jsontext.NewDecoder(s.lines, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+func newDecoder(in io.Reader) *jsontext.Decoder {
+	return jsontext.NewDecoder(in, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// splitJSON takes any lines before firstLine to have held one record each.
+func splitJSON(in io.Reader, firstLine int, next yield) *Error {
+	s := jsonSplitter{lines: &lineCounter{in: in, passed: firstLine - 1}, next: next, onePerLine: firstLine > 1}
+	s.decoder = newDecoder(s.lines)
 	for {
 		token, err := s.decoder.ReadToken()
 		switch {
@@ -90,7 +95,10 @@ func (s *jsonSplitter) document() error {
 	return nil
 }
 
-var errNoSignal = errors.New("not OTLP/JSON: the object has no resourceSpans, resourceLogs or resourceMetrics")
+var (
+	errNoSignal  = errors.New("not OTLP/JSON: the object has no resourceSpans, resourceLogs or resourceMetrics")
+	errShortLine = errors.New("not JSON: the line ends inside its record")
+)
 
 // resources reads one signal's array, and returns the part of it that has not been passed on.
 func (s *jsonSplitter) resources(key string) (piece, error) {
@@ -100,7 +108,7 @@ func (s *jsonSplitter) resources(key string) (piece, error) {
 	} else if token.Kind() != '[' {
 		return p, fmt.Errorf("not OTLP/JSON: %s is not an array", key)
 	}
-	for s.decoder.PeekKind() != ']' {
+	for endLine := 0; s.decoder.PeekKind() != ']'; {
 		resource, err := s.decoder.ReadValue()
 		if err != nil {
 			return p, err
@@ -109,10 +117,11 @@ func (s *jsonSplitter) resources(key string) (piece, error) {
 		if p.data == nil {
 			p.line, p.data = line, fmt.Appendf(make([]byte, 0, len(resource)+len(key)+8), `{"%s":[`, key)
 		} else {
-			p.data = append(p.data, ',')
+			// Line breaks are kept, so that a bad value can be placed.
+			p.data = append(append(p.data, ','), bytes.Repeat([]byte("\n"), line-endLine)...)
 		}
 		p.data = append(p.data, resource...)
-		s.lines.lineAt(s.decoder.InputOffset()) // The size limit counts from here.
+		endLine = s.line() // The size limit counts from here.
 		if len(p.data) >= flushBytes {
 			if err := s.flush(p); err != nil {
 				return p, err
@@ -128,7 +137,7 @@ func (s *jsonSplitter) flush(p piece) error {
 	if p.data == nil {
 		return nil
 	}
-	if p.data = append(p.data, "]}"...); !s.next(p) {
+	if p.data = append(p.data, requestEnd...); !s.next(p) {
 		return errStopped
 	}
 	return nil
@@ -163,7 +172,7 @@ func (s *jsonSplitter) cutOff() *Error {
 	end := s.decoder.InputOffset() + int64(len(bytes.TrimRight(s.decoder.UnreadBuffer(), padding)))
 	if s.onePerLine && s.lines.lineAt(end) > s.recordLine {
 		// An earlier line broke off where a value was due, and took the last line for that value.
-		return &Error{Line: s.recordLine, Err: errors.New("not JSON: the line ends inside its record")}
+		return &Error{Line: s.recordLine, Err: errShortLine}
 	}
 	return &Error{Line: s.recordLine, Err: ErrCutOff}
 }

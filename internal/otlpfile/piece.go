@@ -1,9 +1,7 @@
 package otlpfile
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -24,6 +22,8 @@ type piece struct {
 	signal        signal
 	codec         *codec
 	line, message int
+	// sealed is the buffer of a line that has not been walked, and ends in the seal.
+	sealed *[]byte
 }
 
 type codec struct {
@@ -41,34 +41,52 @@ var (
 // delivery hands a decoded piece to a sink, or says why it could not be decoded.
 type delivery func(Sink) error
 
-// Generic protobuf-to-JSON converters write ids in base64, which OTLP/JSON forbids.
-var (
-	base64ID     = regexp.MustCompile(`"trace_?[iI]d":\s*"[^"]{22}=="`)
-	errBase64IDs = errors.New("trace and span ids are in base64, and must be in hex: save the telemetry with the Collector's file exporter, or as protobuf")
-)
+func refusal(fault *Error) delivery { return func(Sink) error { return fault } }
 
 func (p *piece) decode(file string) delivery {
-	var deliver delivery
-	var err error
-	switch p.signal {
-	case traces:
-		deliver, err = decodeWith(p.codec.traces.UnmarshalTraces, p.data, Sink.Traces)
-	case logs:
-		deliver, err = decodeWith(p.codec.logs.UnmarshalLogs, p.data, Sink.Logs)
-	case metrics:
-		deliver, err = decodeWith(p.codec.metrics.UnmarshalMetrics, p.data, Sink.Metrics)
-	}
-	if err != nil {
-		if p.codec == jsonCodec && base64ID.Match(p.data) {
-			err = errBase64IDs
+	deliver, lastSchemaURL, err := p.unmarshal()
+	if p.sealed != nil {
+		defer lineBuffers.Put(p.sealed)
+		if err != nil || lastSchemaURL != sealURL {
+			return p.walkSealed(file)
 		}
-		fault := &Error{file, p.line, p.message, fmt.Errorf("not OTLP/%s %s: %w", p.codec.name, p.signal, err)}
-		return func(Sink) error { return fault }
 	}
-	return deliver
+	if err == nil {
+		return deliver
+	}
+	line := p.line
+	if p.codec == jsonCodec {
+		line, err = p.blame()
+	}
+	return refusal(&Error{file, line, p.message, fmt.Errorf("not OTLP/%s %s: %w", p.codec.name, p.signal, err)})
 }
 
-func decodeWith[T any](unmarshal func([]byte) (T, error), data []byte, take func(Sink, T) error) (delivery, error) {
+func (p *piece) unmarshal() (deliver delivery, lastSchemaURL string, err error) {
+	switch p.signal {
+	case traces:
+		return unmarshalWith(p.codec.traces.UnmarshalTraces, p.data, Sink.Traces, func(td ptrace.Traces) string { return lastURL(td.ResourceSpans()) })
+	case logs:
+		return unmarshalWith(p.codec.logs.UnmarshalLogs, p.data, Sink.Logs, func(ld plog.Logs) string { return lastURL(ld.ResourceLogs()) })
+	}
+	return unmarshalWith(p.codec.metrics.UnmarshalMetrics, p.data, Sink.Metrics, func(md pmetric.Metrics) string { return lastURL(md.ResourceMetrics()) })
+}
+
+func unmarshalWith[T any](unmarshal func([]byte) (T, error), data []byte, take func(Sink, T) error, url func(T) string) (delivery, string, error) {
 	batch, err := unmarshal(data)
-	return func(s Sink) error { return take(s, batch) }, err
+	if err != nil {
+		return nil, "", err
+	}
+	return func(s Sink) error { return take(s, batch) }, url(batch), nil
+}
+
+type resourceList[R any] interface {
+	Len() int
+	At(int) R
+}
+
+func lastURL[R interface{ SchemaUrl() string }](list resourceList[R]) string {
+	if list.Len() == 0 {
+		return ""
+	}
+	return list.At(list.Len() - 1).SchemaUrl()
 }

@@ -83,7 +83,7 @@ func splitMessage(data []byte, next yield) error {
 		}
 		return nil
 	}
-	fault := splitJSON(bytes.NewReader(data), next)
+	fault := splitJSON(bytes.NewReader(data), 1, next)
 	switch {
 	case fault == nil:
 		return nil

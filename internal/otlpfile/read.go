@@ -120,7 +120,7 @@ func split(r io.Reader, layers int, next yield) *Error {
 		defer plain.Close()
 		return split(plain, layers+1, next)
 	case !slices.ContainsFunc(head, isBinary), bytes.ContainsAny(head[:1], "{["):
-		return splitJSON(in, next)
+		return splitLines(in, next)
 	case head[0] == resourceTag:
 		return splitBareProto(in, next)
 	case head[0] < resourceTag:

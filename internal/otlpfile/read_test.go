@@ -128,6 +128,10 @@ func savedForms() map[string]string {
 		"an array of requests":     "[" + spanLine + "," + logLine + "," + metricLine + "]",
 		"one document, all three":  strings.ReplaceAll(strings.TrimSpace(allLines), "}\n{", ","),
 		"empty and null requests":  "{}\n" + `{"resourceSpans":null}{"resourceLogs":[],"note":1}` + allLines,
+		"two records on one line":  spanLine + logLine + "\n" + metricLine,
+		"two signals on one line":  strings.Replace(allLines, "}\n{", ",", 1),
+		"an empty request first":   `{"resourceLogs":[]}` + "\n" + allLines,
+		"a break before a bracket": strings.Replace(allLines, "]}\n", "\n]}\n", 1),
 		"snake case":               strings.Replace(allLines, "resourceSpans", "resource_spans", 1),
 		"gzip":                     gzipped(allLines),
 		"gzip, appended to":        gzipped(spanLine) + gzipped(logLine+metricLine),
@@ -202,6 +206,17 @@ func TestAFaultNamesTheFileAndThePlace(t *testing.T) {
 		},
 		"deep in a pretty document": {
 			strings.Replace(pretty(spanLine), `"kind": 4`, `"kind": four`, 1), "in:9: not JSON",
+		},
+		"a bad value deep in a pretty document": {
+			pretty(`{"resourceSpans":[` + spanResource + "," + strings.Replace(spanResource, `"kind":4`, `"kind":4.5`, 1) + `]}`),
+			`in:22: not OTLP/JSON traces: "kind" cannot hold 4.5`,
+		},
+		"a bad value among lines": {
+			allLines + strings.Replace(spanLine, `"kind":4`, `"links":{}`, 1) + "\n" + allLines, `in:4: not OTLP/JSON traces: "links" cannot hold an object`,
+		},
+		"text after a record, among lines": {allLines + spanLine + "oops]}\n" + allLines, "in:4: not JSON"},
+		"a line that a whole record cut short": {
+			allLines + `{"resourceSpans":[{"scopeSpans":[` + spanLine + "\n" + allLines, "in:4: not JSON: the line ends inside its record",
 		},
 		"other JSON":       {spanLine + "\n" + `{"level":"info"}`, "in:2: not OTLP/JSON: the object has no resourceSpans"},
 		"not an object":    {"\n42\n", "in:2: not OTLP/JSON: expected an object"},
