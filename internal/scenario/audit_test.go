@@ -33,15 +33,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// runAudit saves the telemetry as the file exporter would, and audits it once for each check.
-func runAudit(t *testing.T, s *story, r *recording, checks []check) {
+// runAudit saves the telemetry as the file exporter would, and audits it once for each cut.
+func runAudit(t *testing.T, s *story, r *recording, cuts []time.Duration) (outcomes []outcome) {
 	dir := t.TempDir()
 	config, telemetry := filepath.Join(dir, "collector.yaml"), filepath.Join(dir, "telemetry.jsonl")
 	require.NoError(t, os.WriteFile(config, must(json.Marshal(map[string]any{"processors": map[string]any{"work_ledger": s.Config}})), 0o600))
 	require.NoError(t, os.WriteFile(telemetry, jsonLines(r.exports), 0o600))
 
-	for _, c := range checks {
-		cut := s.Zero.Add(c.cut)
+	for _, at := range cuts {
+		cut := s.Zero.Add(at)
 		var stdout, stderr bytes.Buffer
 		command := exec.CommandContext(t.Context(), cli, "audit", "--format=json", "--config", config,
 			"--at", cut.Format(time.RFC3339Nano), fmt.Sprint("--complete=", s.Complete), telemetry)
@@ -50,9 +50,10 @@ func runAudit(t *testing.T, s *story, r *recording, checks []check) {
 		got := outcome{exit: command.ProcessState.ExitCode()}
 		require.NoError(t, json.Unmarshal(stdout.Bytes(), &got), "%v: %s", err, &stderr)
 		assert.WithinDuration(t, cut, got.Cut, 0)
-		assert.Equal(t, exitStatusFor(got.Queues), got.exit, "exit status at %v", c.cut)
-		c.verify(t, viaAudit, r, got)
+		assert.Equal(t, exitStatusFor(got.Queues), got.exit, "exit status at %v", at)
+		outcomes = append(outcomes, got)
 	}
+	return outcomes
 }
 
 func jsonLines(exports []export) []byte {

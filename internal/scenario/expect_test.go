@@ -49,7 +49,11 @@ func (s *story) checks(via string, spansOnly bool) (checks []check) {
 		if via == viaProcessor {
 			e.At = cmp.Or(e.LiveAt, e.At)
 		}
-		for _, cut := range times(e.At) {
+		cuts := times(e.At)
+		if via == viaAudit && len(cuts) > 2 {
+			cuts = []time.Duration{cuts[0], cuts[len(cuts)-1]} // Each is a run of the tool.
+		}
+		for _, cut := range cuts {
 			checks = append(checks, check{cut, e})
 		}
 	}
@@ -82,6 +86,10 @@ type queue struct {
 		Age    float64 `json:"oldest_runnable_age_seconds"`
 		Oldest string  `json:"oldest_work_id"`
 	}
+}
+
+func (q *queue) age() time.Duration {
+	return time.Duration(q.Starvation.Age * float64(time.Second)).Round(time.Millisecond)
 }
 
 type finding struct {
@@ -178,8 +186,8 @@ func (c check) verifyQueue(q *queue, fault func(what string, want, got any)) {
 	if c.Oldest != "" && c.Oldest != q.Starvation.Oldest {
 		fault("oldest", c.Oldest, q.Starvation.Oldest)
 	}
-	if age := time.Duration(q.Starvation.Age * float64(time.Second)).Round(time.Millisecond); c.Age != "" && age != duration(c.Age) {
-		fault("age", c.Age, age)
+	if c.Age != "" && q.age() != duration(c.Age) {
+		fault("age", c.Age, q.age())
 	}
 	if c.Accepted != nil && *c.Accepted != q.Accepted {
 		fault("accepted", *c.Accepted, q.Accepted)

@@ -30,6 +30,8 @@ type story struct {
 	Expect   []expectation
 }
 
+var defaultZero = time.Date(2026, 7, 27, 0, 0, 0, 0, time.UTC)
+
 // The two ways to run a story.
 const (
 	viaProcessor = "processor"
@@ -40,7 +42,7 @@ func readStories(t *testing.T, r io.Reader) (stories []story) {
 	decoder := yaml.NewDecoder(r)
 	decoder.KnownFields(true)
 	for {
-		s := story{Zero: time.Date(2026, 7, 27, 0, 0, 0, 0, time.UTC)}
+		s := story{Zero: defaultZero}
 		err := decoder.Decode(&s)
 		if errors.Is(err, io.EOF) {
 			return stories

@@ -73,13 +73,13 @@ func (c *collector) send(t *testing.T, e export) (sent int) {
 }
 
 // runProcessor plays the telemetry as it arrives, on a clock that moves only while everything waits.
-func runProcessor(t *testing.T, s *story, r *recording, checks []check) {
+func runProcessor(t *testing.T, s *story, r *recording, cuts []time.Duration) (outcomes []outcome) {
 	setting := func(key, otherwise string) time.Duration {
 		text, _ := s.Config[key].(string)
 		return duration(cmp.Or(text, otherwise))
 	}
 	lateness, interval := setting("lateness", "30s"), setting("cut_interval", "10s")
-	begin, end := r.exports[0].arrives-time.Second, checks[len(checks)-1].cut+lateness
+	begin, end := r.exports[0].arrives-time.Second, cuts[len(cuts)-1]+lateness
 	live := recording{exports: slices.Clone(r.exports)}
 	for at := begin; at < end && !s.Silent; at += interval {
 		live.exports = append(live.exports, unrelatedSpan(s.Zero, at))
@@ -90,18 +90,19 @@ func runProcessor(t *testing.T, s *story, r *recording, checks []check) {
 		waitUntil := func(at time.Duration) { time.Sleep(time.Until(s.Zero.Add(at))) }
 		waitUntil(begin)
 		c, sent := startCollector(t, s), 0
-		for _, check := range checks {
-			require.Zero(t, check.cut%interval, "the processor makes no cut at %v", check.cut)
-			for ; len(live.exports) > 0 && live.exports[0].arrives < check.cut+lateness; live.exports = live.exports[1:] {
+		for _, cut := range cuts {
+			require.Zero(t, cut%interval, "the processor makes no cut at %v", cut)
+			for ; len(live.exports) > 0 && live.exports[0].arrives < cut+lateness; live.exports = live.exports[1:] {
 				waitUntil(live.exports[0].arrives)
 				sent += c.send(t, live.exports[0])
 			}
-			waitUntil(check.cut + lateness)
+			waitUntil(cut + lateness)
 			synctest.Wait()
-			check.verify(t, viaProcessor, r, c.outcome())
+			outcomes = append(outcomes, c.outcome())
 		}
 		assert.Equal(t, sent, c.passed, "telemetry that passed through")
 	})
+	return outcomes
 }
 
 // unrelatedSpan is the other traffic of a Collector, which shows that telemetry still flows.
