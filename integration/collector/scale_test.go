@@ -147,7 +147,6 @@ func TestThroughKafkaALedgerThatWasDownMissesNoFault(t *testing.T) {
 
 	cut := sim.end().Add(-2 * time.Second)
 	top.backend.awaitCut(t, 3, cut)
-	dump(t, top.backend, sim.start)
 	assert.ElementsMatch(t, sim.faults, top.backend.claims(cut))
 }
 

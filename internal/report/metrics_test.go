@@ -140,8 +140,11 @@ func TestStartDelayCarriesItsExemplar(t *testing.T) {
 	metrics := request.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics()
 	metrics.RemoveIf(func(m pmetric.Metric) bool { return m.Name() != "work_ledger.start_delay" })
 
-	point := metrics.At(0).Histogram().DataPoints().At(0)
-	assert.EqualValues(t, 3, point.Count())
+	points := metrics.At(0).Histogram().DataPoints()
+	require.Equal(t, 2, points.Len())
+	assert.Zero(t, points.At(0).Count(), "a new series begins at zero")
+	point := points.At(1)
+	require.EqualValues(t, 3, point.Count())
 	assert.Equal(t, point.ExplicitBounds().Len()+1, point.BucketCounts().Len())
 	assert.EqualValues(t, producer.Span, point.Exemplars().At(0).SpanID())
 	assert.InDelta(t, 4, point.Exemplars().At(0).DoubleValue(), 0)
