@@ -1,0 +1,291 @@
+package engine_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+
+	"github.com/workledger/workledger/internal/engine/enginetest"
+	"github.com/workledger/workledger/internal/store"
+	"github.com/workledger/workledger/internal/store/storetest"
+	"github.com/workledger/workledger/internal/verdict"
+)
+
+func halved(op *storage.Operation) *storage.Operation {
+	return &storage.Operation{Key: op.Key, Type: op.Type, Value: op.Value[:len(op.Value)/2]}
+}
+
+func flipped(value []byte) []byte {
+	if value = bytes.Clone(value); len(value) > 0 {
+		value[len(value)*2/3] ^= 4
+	}
+	return value
+}
+
+// mishaps are the ways in which a write can go wrong.
+var mishaps = map[string]func(storetest.Records, *storage.Operation) error{
+	"refused":            func(storetest.Records, *storage.Operation) error { return syscall.EIO },
+	"applied but failed": func(r storetest.Records, op *storage.Operation) error { r.Apply(op); return syscall.EIO },
+	"half applied":       func(r storetest.Records, op *storage.Operation) error { r.Apply(halved(op)); return syscall.EIO },
+	"silently dropped":   func(storetest.Records, *storage.Operation) error { return nil },
+	"silently corrupted": func(r storetest.Records, op *storage.Operation) error {
+		r.Apply(&storage.Operation{Key: op.Key, Type: op.Type, Value: flipped(op.Value)})
+		return nil
+	},
+}
+
+func TestNoBadWriteLeadsToAFalseFinding(t *testing.T) {
+	// Every write from second from until second until goes wrong in turn. They include a shutdown's
+	// checkpoint and a start. A crash follows, so that what was stored is read.
+	const from, restartAt, until = 14, 16, 19
+	for name, mishap := range mishaps {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(effort(1)) {
+				s, before := newScript(seed, 22), newStoredRig(t)
+				before.play(s.requests[:from-1]...)
+				before.restart(0)
+				before.play(s.requests[from-1])
+				for victim, struck := 0, "a start"; struck != ""; victim++ {
+					r := newRigAt(t, before.now, before.disk.Records())
+					writes := 0
+					struck = ""
+					r.disk.Intercept = func(records storetest.Records, op *storage.Operation) error {
+						if op.Type != storage.Get {
+							// The store's second try fares no better.
+							if writes++; writes == victim+1 || writes == victim+2 && op.Key == struck {
+								struck = op.Key
+								return mishap(records, op)
+							}
+						}
+						records.Apply(op)
+						return nil
+					}
+					r.play(s.requests[from:restartAt]...)
+					_ = r.Close(t.Context(), r.now) // It reports a failed checkpoint.
+					r.crash(0)
+					r.play(s.requests[restartAt:until]...)
+
+					r.disk.Intercept = nil
+					r.play(s.requests[until])
+					r.crash(0)
+					r.play(s.requests[until+1:]...)
+					context := fmt.Sprintf("seed %d, write %d, to %s", seed, victim, struck)
+					r.requireNoFalseFinding(s.faults, context)
+					require.NoError(t, r.Status().StorageErr, context)
+					if !r.sawGap(verdict.Downtime) {
+						require.ElementsMatch(t, s.faults, r.accused(), "faults were missed with no gap declared: %s", context)
+					}
+				}
+			}
+		})
+	}
+}
+
+// fullDisk refuses to store anything, and still reads and deletes.
+func fullDisk(records storetest.Records, op *storage.Operation) error {
+	if op.Type == storage.Set {
+		return syscall.ENOSPC
+	}
+	records.Apply(op)
+	return nil
+}
+
+func TestAFullDiskIsReportedAndLosesNothingIfItClears(t *testing.T) {
+	for _, from := range []int{0, 15} {
+		t.Run(fmt.Sprint("from second ", from), func(t *testing.T) {
+			s, disk := newScript(1, 40), storetest.NewDisk(nil)
+			if from == 0 {
+				disk.Intercept = fullDisk
+			}
+			r := newRig(t, quickConfig(), disk)
+			r.play(s.requests[:from]...)
+			disk.Intercept = fullDisk
+			r.play(s.requests[from:30]...)
+			require.ErrorIs(t, r.Status().StorageErr, syscall.ENOSPC)
+			assert.Contains(t, r.queue("orders").Gaps, verdict.Capacity)
+
+			disk.Intercept = nil
+			r.play(s.requests[30])
+			require.NoError(t, r.Status().StorageErr)
+			r.crash(0)
+			r.play(s.requests[31:]...)
+			assert.ElementsMatch(t, s.faults, r.accused())
+			assert.NotContains(t, r.queue("orders").Gaps, verdict.Capacity)
+		})
+	}
+}
+
+func TestACrashOnAFullDiskDeclaresTheLoss(t *testing.T) {
+	for _, seconds := range []int{1, 3, 12} {
+		t.Run(fmt.Sprint("after ", seconds, " seconds"), func(t *testing.T) {
+			s, r := newScript(2, 40), newStoredRig(t)
+			r.play(s.requests[:15]...)
+			r.disk.Intercept = fullDisk
+			r.play(s.requests[15 : 15+seconds]...)
+			// The disk is still full at the first restart.
+			r.crash(0)
+			r.disk.Intercept = nil
+			r.crash(0)
+			require.ErrorContains(t, r.Status().StorageErr, "could not be stored")
+			r.play(s.requests[15+seconds:]...)
+			r.requireNoFalseFinding(s.faults)
+			assert.True(t, r.sawGap(verdict.Downtime))
+			assert.Contains(t, r.accused(), lastOf(s.faults, verdict.Missing))
+		})
+	}
+}
+
+func lastOf(faults []enginetest.Fault, name verdict.Name) (last enginetest.Fault) {
+	for _, f := range faults {
+		if f.Verdict == name {
+			last = f
+		}
+	}
+	return last
+}
+
+// storedState returns a rig that has a checkpoint and a journal, and the requests that are still to come.
+func storedState(t testing.TB) (r *rig, rest script) {
+	r, rest = newStoredRig(t), newScript(3, 40)
+	r.play(rest.requests[:22]...)
+	r.restart(0)
+	r.play(rest.requests[22:25]...)
+	rest.requests = rest.requests[25:]
+	return r, rest
+}
+
+func keysWith(records storetest.Records, part string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(key string) bool { return !strings.Contains(key, part) })
+}
+
+func TestDamagedStateIsSetAsideAndTreatedAsUnknownHistory(t *testing.T) {
+	for _, part := range []string{"manifest", "checkpoint"} {
+		t.Run(part, func(t *testing.T) {
+			before, rest := storedState(t)
+			damaged := before.disk.Records()
+			key := keysWith(damaged, part)[0]
+			damaged[key] = flipped(damaged[key])
+
+			r := newRigAt(t, before.now, damaged)
+			require.ErrorIs(t, r.Status().StorageErr, store.ErrDamaged)
+			assert.ErrorContains(t, r.Status().StorageErr, "set aside")
+			assert.NotEqual(t, before.Writer(), r.Writer(), "counters that start again need a new identity")
+			r.play(rest.requests[:3]...)
+			r.crash(0)
+			r.play(rest.requests[3:]...)
+
+			r.requireNoFalseFinding(rest.faults)
+			assert.Contains(t, r.accused(), lastOf(rest.faults, verdict.Missing))
+			assert.True(t, r.sawGap(verdict.Downtime))
+			require.NoError(t, r.Status().StorageErr)
+			after := r.disk.Records()
+			assert.Equal(t, damaged["manifest"], after["set-aside"])
+			for _, key := range keysWith(damaged, "/") {
+				assert.Equal(t, damaged[key], after[key], key)
+			}
+		})
+	}
+}
+
+// reseal gives a changed record of the manifest or the journal its right checksum.
+func reseal(key string, record []byte) []byte {
+	covered := slices.Concat([]byte(key), make([]byte, 8), record[4:])
+	return append(binary.LittleEndian.AppendUint32(nil, crc32.Checksum(covered, crc32.MakeTable(crc32.Castagnoli))), record[4:]...)
+}
+
+func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
+	for _, part := range []string{"manifest", "journal"} {
+		t.Run(part, func(t *testing.T) {
+			r, _ := storedState(t)
+			newer := r.disk.Records()
+			keys := keysWith(newer, part)
+			key := keys[len(keys)-1]
+			record := bytes.Clone(newer[key])
+			record[4] = store.FormatVersion + 1
+			newer[key] = reseal(key, record)
+
+			r.disk = storetest.NewDisk(newer)
+			err := r.boot()
+			require.ErrorIs(t, err, store.ErrNewerFormat)
+			assert.ErrorContains(t, err, fmt.Sprintf("it has format %d, and this build reads format %d", store.FormatVersion+1, store.FormatVersion))
+			require.NoError(t, r.Close(t.Context(), r.now))
+			assert.Equal(t, newer, r.disk.Records())
+		})
+	}
+}
+
+func TestStateThatCannotBeReadIsNotWrittenOver(t *testing.T) {
+	for _, part := range []string{"manifest", "checkpoint", "journal"} {
+		t.Run(part, func(t *testing.T) {
+			r, rest := storedState(t)
+			sound, writer := r.disk.Records(), r.Writer()
+			r.disk.Intercept = func(records storetest.Records, op *storage.Operation) error {
+				if op.Type == storage.Get && strings.Contains(op.Key, part) {
+					return syscall.EIO
+				}
+				records.Apply(op)
+				return nil
+			}
+			r.crash(0)
+			r.play(rest.requests[:3]...)
+			require.ErrorIs(t, r.Status().StorageErr, syscall.EIO)
+			require.NoError(t, r.Close(t.Context(), r.now))
+			delete(sound, "whole")
+			require.Equal(t, sound, r.disk.Records())
+
+			r.disk.Intercept = nil
+			r.crash(0)
+			r.play(rest.requests[3:]...)
+			assert.Equal(t, writer, r.Writer())
+			r.requireNoFalseFinding(rest.faults)
+		})
+	}
+}
+
+// gatedDisk holds each checkpoint write until it is let through.
+type gatedDisk struct {
+	*storetest.Disk
+	reached, proceed chan struct{}
+}
+
+func (d gatedDisk) Set(ctx context.Context, key string, value []byte) error {
+	if strings.Contains(key, "checkpoint") && d.reached != nil {
+		d.reached <- struct{}{}
+		<-d.proceed
+	}
+	return d.Disk.Set(ctx, key, value)
+}
+
+func TestEvidenceThatArrivesDuringACheckpointIsTakenAndKept(t *testing.T) {
+	s, r := newScript(4, 30), newRig(t, quickConfig(), nil)
+	gate := &gatedDisk{Disk: storetest.NewDisk(nil)}
+	require.NoError(t, r.Restore(t.Context(), gate, r.now))
+	r.play(s.requests[:20]...)
+
+	gate.reached, gate.proceed = make(chan struct{}), make(chan struct{})
+	var closing sync.WaitGroup
+	now := r.now
+	closing.Go(func() { assert.NoError(t, r.Close(t.Context(), now)) })
+	<-gate.reached
+	r.send(s.requests[20])
+	r.send(s.requests[21])
+	close(gate.proceed)
+	closing.Wait()
+
+	r.disk = gate.Disk
+	r.crash(0)
+	r.play(s.requests[22:]...)
+	assert.ElementsMatch(t, s.faults, r.accused())
+}
