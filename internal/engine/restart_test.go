@@ -175,3 +175,25 @@ func TestARestartAppliesChangedSettingsToOpenWork(t *testing.T) {
 	assert.Equal(t, verdict.Healthy, r.queue("jobs").Starvation.Name)
 	assert.Equal(t, "waits", r.queue("jobs").Oldest.ID)
 }
+
+func TestABatchWhoseSendComesAfterItsDeliveriesIsWhole(t *testing.T) {
+	r := newStoredRig(t)
+	for second := range uint64(20) {
+		at := start.Add(time.Duration(second) * time.Second)
+		request := enginetest.NewRequest(at.Add(time.Second))
+		span := enginetest.Span{System: "activemq", Queue: "mail", Operation: "process", Link: 10*second + 1}
+		for member := range uint64(3) {
+			span.Self, span.End = span.Link+1+member, at.Add(time.Duration(1+member)*10*time.Millisecond)
+			request.AddSpan(span)
+		}
+		request.AddSpan(enginetest.Span{
+			System: "activemq", Queue: "mail", Operation: "send", Self: span.Link, End: at.Add(25 * time.Millisecond),
+			Attributes: enginetest.Attributes{"messaging.batch.message_count": 3},
+		})
+		r.play(request)
+	}
+	mail := r.queue("mail")
+	assert.Empty(t, r.accused())
+	assert.Equal(t, int64(3*15), mail.Accepted)
+	assert.Equal(t, mail.Accepted, mail.Settled[ledger.EndCompleted])
+}

@@ -50,6 +50,7 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	}
 	if group == nil && o.Count > 1 && o.ID.IsZero() {
 		group = l.batchAround(head)
+		group.total += l.countEarlyMembers(head, o.Count)
 	}
 	if group == nil {
 		l.acceptMessage(head, &k, b)
@@ -66,6 +67,23 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 			l.acceptMessage(head, &k, b)
 		}
 	}
+}
+
+// countEarlyMembers returns how many further messages of a batch were delivered before its send was
+// known, and were taken for repeats of the first. They get no entries, and are counted here.
+func (l *Ledger) countEarlyMembers(head ref, count int64) (most int) {
+	for _, e := range l.accounts(head) {
+		p, _ := l.peek(e)
+		if e.is(isProduced) || !p.hasEnded() {
+			continue
+		}
+		early := max(min(int64(p.attempts)-int64(p.failures), count)-1, 0)
+		q := l.routeOf(e).queue
+		q.accepted += early
+		q.settled[p.phase-ended] += early
+		most = max(most, int(early))
+	}
+	return most
 }
 
 func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {

@@ -40,11 +40,9 @@ func (l *Ledger) agesOf(q *queue) (a ages) {
 			a.blocked = max(a.blocked, l.now.Since(l.blockedAtOf(first)))
 		}
 		if first := in.lines[overtakenLine].first(); first != 0 {
-			e := l.entries.at(first)
-			_, t := l.peek(e)
+			_, t := l.peek(l.entries.at(first))
 			usual := in.feed.grace.usual(l.now)
-			waited := l.now.Since(max(e.accepted, t.eligible))
-			a.unvouched = a.unvouched || waited > q.policy.MissingAfter && l.now.Since(t.doubtAt) > usual
+			a.unvouched = a.unvouched || l.now.Since(t.doubtAt) > usual && l.longestWaitOvertakenAt(in, t.doubtAt) > q.policy.MissingAfter
 			running := min(max(l.settling(), q.consumer.crew.runWindow()), q.policy.StartObjective)
 			a.passedOver = a.passedOver || l.now.Since(t.doubtAt) > max(running, usual)
 		}
@@ -70,6 +68,19 @@ func (l *Ledger) agesOf(q *queue) (a ages) {
 	}
 	a.p95 = l.now.Since(late)
 	return a
+}
+
+// longestWaitOvertakenAt looks at all work that one delivery overtook, whose order a restart may change.
+func (l *Ledger) longestWaitOvertakenAt(in *route, at evidence.Time) (longest time.Duration) {
+	for r := range in.lines[overtakenLine].from(at, l.keyOf) {
+		e := l.entries.at(r)
+		_, t := l.peek(e)
+		if t.doubtAt != at {
+			break
+		}
+		longest = max(longest, l.now.Since(max(e.accepted, t.eligible)))
+	}
+	return longest
 }
 
 // runnableUpTo counts the runnable work that became eligible at or before a time.
