@@ -150,14 +150,16 @@ func (a *Audit) Run(options AuditOptions) (*AuditResult, error) {
 	settings.MaxBytes, settings.Complete, settings.Follow, settings.Offline = a.cfg.maxBytes(), options.Complete, options.Follow, true
 	l := ledger.New(settings)
 	var done int64
-	apply := func(o *evidence.Observation) {
-		if done++; done%(1<<16) == 0 && options.Progress != nil {
+	apply := func(block []evidence.Observation) {
+		if done += int64(len(block)); done%(1<<16) < int64(len(block)) && options.Progress != nil {
 			options.Progress(done, a.stats.Observations)
 		}
-		if o.Start != 0 && o.At.Since(o.Start) > farOff {
-			o.Start = o.At
+		for i := range block {
+			if o := &block[i]; o.Start != 0 && o.At.Since(o.Start) > farOff {
+				o.Start = o.At
+			}
 		}
-		l.Apply(o)
+		l.ApplyAll(block)
 	}
 	places := map[string]int{}
 	interval := evidence.Time(a.cfg.CutInterval)

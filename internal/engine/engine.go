@@ -237,7 +237,7 @@ func (e *Engine) makeCut(r *record, parcels []*parcel) *ledger.Cut {
 	if r.unsaved {
 		e.ledger.NoteUnsaved()
 	}
-	e.sorter.drain(parcels, r.cut, e.ledger.Apply)
+	e.sorter.drain(parcels, r.cut, e.ledger.ApplyAll)
 	events := e.ledger.Finish(false)
 	cut, held := e.ledger.Assess(), e.ledger.Stats()
 	e.state.Unlock()

@@ -38,17 +38,22 @@ type ticket struct {
 // ticketBytes is what sorting needs for each observation: two tickets and a share of a counter.
 const ticketBytes = 34
 
+// blockLength is how many observations are decoded together, so that their waits for memory overlap.
+const blockLength = 64
+
 // sorter gives observations in an order that depends on their contents alone, each once, so that the
 // order, batching and repetition of their arrival change nothing.
 type sorter struct {
 	sources        evidence.SourceCache
 	parcels        []*parcel
 	tickets, spare []ticket
-	observation    evidence.Observation
+	block          [blockLength]evidence.Observation
+	// readAhead takes bytes that are read only to have them in the cache.
+	readAhead byte
 }
 
 // drain passes on the parcels' observations that are timed at or before a cut and were not passed on before.
-func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func(*evidence.Observation)) {
+func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]evidence.Observation)) {
 	s.parcels = parcels
 	total := 0
 	for _, p := range parcels {
@@ -67,6 +72,9 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func(*evidenc
 		if p.sources == nil {
 			p.sources = s.sources.Sources(&p.batch)
 		}
+		for data := p.batch.Bytes(); len(data) > cacheLine; data = data[cacheLine:] {
+			s.readAhead += data[0]
+		}
 		for at, position := range p.batch.Positions() {
 			if at > p.doneThrough && at <= cut {
 				tickets = append(tickets, ticket{int64(at), uint32(i), position})
@@ -74,24 +82,41 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func(*evidenc
 		}
 		p.doneThrough = max(p.doneThrough, cut)
 	}
+	for block := range slices.Chunk(s.order(tickets), blockLength) {
+		for _, t := range block {
+			data := parcels[t.parcel].batch.Bytes()
+			s.readAhead += data[t.position] + data[min(int(t.position)+cacheLine, len(data)-1)]
+		}
+		for i, t := range block {
+			p := parcels[t.parcel]
+			p.batch.Decode(t.position, p.sources, &s.block[i])
+		}
+		apply(s.block[:len(block)])
+	}
+	if s.parcels = nil; len(tickets) > 0 {
+		clear(s.block[:])
+	}
+}
+
+const cacheLine = 64
+
+// order sorts tickets that hold times, and drops repeats.
+func (s *sorter) order(tickets []ticket) []ticket {
 	sortTickets(tickets, s.spare)
+	kept := tickets[:0]
 	for len(tickets) > 0 {
 		n := 1
 		for n < len(tickets) && tickets[n].order == tickets[0].order {
 			n++
 		}
-		instant := tickets[:n]
-		if n > 1 {
-			instant = s.breakTies(instant)
-		}
-		for _, t := range instant {
-			p := parcels[t.parcel]
-			p.batch.Decode(t.position, p.sources, &s.observation)
-			apply(&s.observation)
+		if n == 1 {
+			kept = append(kept, tickets[0])
+		} else {
+			kept = append(kept, s.breakTies(tickets[:n])...)
 		}
 		tickets = tickets[n:]
 	}
-	s.parcels, s.observation = nil, evidence.Observation{}
+	return kept
 }
 
 func (s *sorter) record(t ticket) (*evidence.Source, []byte) {

@@ -70,11 +70,13 @@ func (s *spool) endRun() {
 		p.first, p.last = p.batch.Span()
 		s.pieces = append(s.pieces, p)
 	}
-	s.sorter.drain([]*parcel{run}, math.MaxInt64, func(o *evidence.Observation) {
-		if next.Size() >= pieceBytes {
-			finish()
+	s.sorter.drain([]*parcel{run}, math.MaxInt64, func(block []evidence.Observation) {
+		for i := range block {
+			if next.Size() >= pieceBytes {
+				finish()
+			}
+			next.Add(&block[i])
 		}
-		next.Add(o)
 	})
 	finish()
 }
@@ -133,7 +135,7 @@ func (s *spool) seal(first, last evidence.Time) (moved int64, err error) {
 const piecesAtOnce = 512
 
 // drain passes on, in order, the evidence up to a cut.
-func (s *spool) drain(cut evidence.Time, apply func(*evidence.Observation)) error {
+func (s *spool) drain(cut evidence.Time, apply func([]evidence.Observation)) error {
 	for {
 		for n := 0; n < piecesAtOnce && len(s.pieces) > 0 && s.pieces[0].first <= cut; n++ {
 			batch, err := s.load(&s.pieces[0])

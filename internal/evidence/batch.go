@@ -16,7 +16,11 @@ const FormatVersion = 1
 
 // Builder is the Sink that encodes observations as one batch. The zero value is ready.
 type Builder struct {
-	indexes     map[*Source]uint64
+	// sources outlives a batch, so that each is encoded once. It holds sourceBytes.
+	sources     SourceMap[tableRow]
+	sourceBytes int
+	// rows are the sources of this batch.
+	rows        []*tableRow
 	table       []byte
 	records     []byte
 	scratch     []byte
@@ -24,11 +28,21 @@ type Builder struct {
 	first, last Time
 }
 
+// tableRow is an encoded source. number is its place in the batch's table, from 1, or zero.
+type tableRow struct {
+	encoded []byte
+	number  int
+}
+
 // Add encodes one observation.
 func (b *Builder) Add(o *Observation) {
-	index, known := b.indexes[o.Source]
-	if !known {
-		index = b.addSource(o.Source)
+	row := b.sources.Get(o.Source)
+	if row == nil {
+		row = b.addSource(o.Source)
+	}
+	if row.number == 0 {
+		b.rows, b.table = append(b.rows, row), append(b.table, row.encoded...)
+		row.number = len(b.rows)
 	}
 	if b.count == 0 {
 		b.first, b.last = o.At, o.At
@@ -37,7 +51,7 @@ func (b *Builder) Add(o *Observation) {
 	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
 
 	records := binary.LittleEndian.AppendUint64(b.records, uint64(o.At))
-	records = append(wire.AppendUint(records, index), 0)
+	records = append(wire.AppendUint(records, uint64(row.number-1)), 0)
 	bodyAt := len(records)
 	records = appendBody(records, o)
 	if size := len(records) - bodyAt; size < 0x80 {
@@ -49,18 +63,15 @@ func (b *Builder) Add(o *Observation) {
 	b.records = records
 }
 
-func (b *Builder) addSource(s *Source) uint64 {
-	if b.indexes == nil {
-		b.indexes = map[*Source]uint64{}
-	}
-	index := uint64(len(b.indexes))
-	b.indexes[s] = index
+func (b *Builder) addSource(s *Source) *tableRow {
 	b.scratch = wire.AppendUint(b.scratch[:0], uint64(s.Traits))
 	for _, text := range s.texts() {
 		b.scratch = wire.AppendText(b.scratch, *text)
 	}
-	b.table = wire.AppendText(b.table, b.scratch)
-	return index
+	row := &tableRow{encoded: wire.AppendText(nil, b.scratch)}
+	b.sources.Put(s, row)
+	b.sourceBytes += cachedSourceBytes(row.encoded)
+	return row
 }
 
 func (s *Source) texts() [10]*string {
@@ -77,12 +88,18 @@ func (b *Builder) Size() int { return len(b.table) + len(b.records) }
 
 // Finish returns the batch, which shares nothing with the builder, and empties the builder.
 func (b *Builder) Finish() Batch {
-	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.indexes)))
+	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.rows)))
 	batch := Batch{
 		data: slices.Concat(head, b.table, b.records), recordsAt: len(head) + len(b.table),
 		count: b.count, first: b.first, last: b.last,
 	}
-	clear(b.indexes)
+	for _, row := range b.rows {
+		row.number = 0
+	}
+	if b.sourceBytes > maxCachedSourceBytes {
+		b.sources, b.sourceBytes, b.rows = SourceMap[tableRow]{}, 0, nil
+	}
+	b.rows = b.rows[:0]
 	b.table, b.records, b.count = b.table[:0], b.records[:0], 0
 	return batch
 }
@@ -183,8 +200,10 @@ type SourceCache struct {
 	bytes int
 }
 
-// maxCachedSourceBytes bounds the cache under churning names; when reached, it starts again.
+// maxCachedSourceBytes bounds a cache under churning names; when reached, it starts again.
 const maxCachedSourceBytes = 4 << 20
+
+func cachedSourceBytes(encoded []byte) int { return 2*len(encoded) + 320 }
 
 // Sources decodes a batch's table.
 func (c *SourceCache) Sources(b *Batch) []*Source {
@@ -203,7 +222,7 @@ func (c *SourceCache) Sources(b *Batch) []*Source {
 				*text = fields.Text()
 			}
 			c.known[string(raw)] = s
-			c.bytes += 2*len(raw) + 256
+			c.bytes += cachedSourceBytes(raw)
 		}
 		sources[i] = s
 	}

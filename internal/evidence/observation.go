@@ -124,7 +124,7 @@ type Context struct {
 }
 
 // IsZero reports whether the context is absent.
-func (c Context) IsZero() bool { return c.Span.IsZero() }
+func (c *Context) IsZero() bool { return c.Span.IsZero() }
 
 // UnknownCount is the Count of a send that may carry any number of messages.
 const UnknownCount = -1

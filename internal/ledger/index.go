@@ -11,6 +11,8 @@ type index struct {
 	slots      []uint32
 	refMask    uint32
 	used, live int
+	// readAhead is a sum like that of lookahead.
+	readAhead uint32
 	// members yields all that is in the index, from the slab, for a rebuild.
 	members iter.Seq2[uint64, ref]
 }
@@ -23,6 +25,14 @@ const (
 func (x *index) home(hash uint64) int {
 	slot, _ := bits.Mul64(hash, uint64(len(x.slots)))
 	return int(slot)
+}
+
+// homeSlot returns where a search begins, or nil.
+func (x *index) homeSlot(hash uint64) *uint32 {
+	if x.live == 0 {
+		return nil
+	}
+	return &x.slots[x.home(hash)]
 }
 
 func (x *index) after(slot int) int {
@@ -73,9 +83,26 @@ func (x *index) rebuild(n int, last ref) {
 	x.slots = make([]uint32, max(n*9/4, int(last)/4, 64))
 	x.refMask = uint32(1<<min(bits.Len32(uint32(last))+2, 32) - 1)
 	x.used, x.live = 0, 0
-	for hash, r := range x.members {
-		x.place(hash, r)
+	type member struct {
+		hash uint64
+		r    ref
 	}
+	block := make([]member, 0, 128)
+	placeBlock := func() {
+		for _, m := range block {
+			x.readAhead += x.slots[x.home(m.hash)]
+		}
+		for _, m := range block {
+			x.place(m.hash, m.r)
+		}
+		block = block[:0]
+	}
+	for hash, r := range x.members {
+		if block = append(block, member{hash, r}); len(block) == cap(block) {
+			placeBlock()
+		}
+	}
+	placeBlock()
 }
 
 func (x *index) remove(hash uint64, r ref) {

@@ -51,6 +51,8 @@ type Ledger struct {
 	aliases                  slab[alias]
 	texts                    slab[string]
 	seed                     maphash.Seed
+	salt                     [4]uint64
+	ahead                    lookahead
 	byID, byContext, byAlias index
 	batches                  map[evidence.Context]*batch
 	// By span id: the entry that it delivered, the outcome that its child settled, the scope that its
@@ -58,7 +60,7 @@ type Ledger struct {
 	deliveries, settlements, sends, strays recent
 	keyOf, blockedAtOf, wakeAtOf           keyFunc
 
-	bindings  map[*evidence.Source]*binding
+	bindings  evidence.SourceMap[binding]
 	scopes    map[scopeKey]*scope
 	lastScope ref
 	lanes     map[laneKey]*lane
@@ -94,7 +96,6 @@ func New(settings Settings) *Ledger {
 	l := &Ledger{
 		settings:   settings,
 		batches:    map[evidence.Context]*batch{},
-		bindings:   map[*evidence.Source]*binding{},
 		scopes:     map[scopeKey]*scope{},
 		lanes:      map[laneKey]*lane{},
 		queues:     map[QueueKey]*queue{},
@@ -124,6 +125,14 @@ func (l *Ledger) Begin(at evidence.Time) {
 	l.previous, l.now = l.now, max(at, l.now)
 	l.applying, l.final = true, false
 	l.full, l.evictionTried = false, false
+}
+
+// ApplyAll takes a few dozen observations in order of time, more quickly than one by one.
+func (l *Ledger) ApplyAll(block []evidence.Observation) {
+	l.expect(block)
+	for i := range block {
+		l.Apply(&block[i])
+	}
 }
 
 // Apply takes one observation timed at or before the cut.

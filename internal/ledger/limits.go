@@ -153,7 +153,7 @@ func (l *Ledger) evictIdle() {
 	}
 	l.consumers = slices.DeleteFunc(l.consumers, func(c *consumer) bool { return c.queues == nil })
 	if len(idle) > 0 {
-		clear(l.bindings)
+		l.bindings.Clear()
 		l.needsSweep = true
 	}
 }
@@ -208,7 +208,7 @@ func (l *Ledger) sweep() {
 		return
 	}
 	l.needsSweep = false
-	clear(l.bindings)
+	l.bindings.Clear()
 	for key, s := range l.scopes {
 		s.lanes = slices.DeleteFunc(s.lanes, func(ln *lane) bool {
 			if len(ln.feeds) == 0 {

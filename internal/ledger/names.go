@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -37,6 +38,9 @@ type batch struct {
 
 func (l *Ledger) setUpIndexes() {
 	l.seed = maphash.MakeSeed()
+	for i := range l.salt {
+		l.salt[i] = maphash.Comparable(l.seed, i)
+	}
 	l.byID.members = func(yield func(uint64, ref) bool) {
 		for r := ref(1); r <= l.entries.last; r++ {
 			if e := l.entries.at(r); e.is(isHead) && e.name.form != evidence.NoID && !yield(l.hashName(&e.name), r) {
@@ -60,10 +64,11 @@ func (l *Ledger) setUpIndexes() {
 	}
 }
 
+// hash folds two wide products. Its salt is secret, so that no sender can choose ids that collide.
 func (l *Ledger) hash(packed *[16]byte, rest uint64) uint64 {
-	return maphash.Comparable(l.seed, [3]uint64{
-		binary.LittleEndian.Uint64(packed[:]), binary.LittleEndian.Uint64(packed[8:]), rest,
-	})
+	hi, lo := bits.Mul64(binary.LittleEndian.Uint64(packed[:])^l.salt[0], binary.LittleEndian.Uint64(packed[8:])^l.salt[1])
+	hi, lo = bits.Mul64(hi^lo^l.salt[2], rest^l.salt[3])
+	return (hi ^ lo) * 0x9e3779b97f4a7c15
 }
 
 func (l *Ledger) hashLong(text string, scope ref) uint64 {

@@ -24,6 +24,14 @@ func (c *recent) bucket(span uint64) *[4]recentSlot {
 	return &c.buckets[i]
 }
 
+// firstWord returns a part of a span's bucket, or nil.
+func (c *recent) firstWord(id evidence.SpanID) *uint32 {
+	if c.buckets == nil || id.IsZero() {
+		return nil
+	}
+	return &c.bucket(binary.LittleEndian.Uint64(id[:]))[0].value
+}
+
 // put returns the slot of a span, which is new if its value is zero.
 func (c *recent) put(id evidence.SpanID) *recentSlot {
 	return c.slot(binary.LittleEndian.Uint64(id[:]))
@@ -48,9 +56,9 @@ func (c *recent) get(id evidence.SpanID) uint32 {
 		return 0
 	}
 	span := binary.LittleEndian.Uint64(id[:])
-	for _, slot := range c.bucket(span) {
-		if slot.span == span {
-			return slot.value
+	for i, b := 0, c.bucket(span); i < len(b); i++ {
+		if b[i].span == span {
+			return b[i].value
 		}
 	}
 	return 0

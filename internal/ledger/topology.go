@@ -87,17 +87,17 @@ type binding struct {
 const maxBindings = 1 << 15
 
 func (l *Ledger) bind(s *evidence.Source) *binding {
-	if b := l.bindings[s]; b != nil {
+	if b := l.bindings.Get(s); b != nil {
 		return b
 	}
-	if len(l.bindings) >= min(maxBindings, int(l.settings.MaxBytes>>13)) {
-		clear(l.bindings)
+	if l.bindings.Len() >= min(maxBindings, int(l.settings.MaxBytes>>13)) {
+		l.bindings.Clear()
 	}
 	b := &binding{source: s, ignored: l.settings.Policies.For(s.System, s.QueueName(), s.Group, s.Class).Ignore}
 	if s.Traits.Has(evidence.Log) {
 		b.partition = s.Partition
 	}
-	l.bindings[s] = b
+	l.bindings.Put(s, b)
 	return b
 }
 
