@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/workledger/workledger/internal/quickmap"
 	"github.com/workledger/workledger/internal/wire"
 )
 
@@ -17,7 +18,7 @@ const FormatVersion = 1
 // Builder is the Sink that encodes observations as one batch. The zero value is ready.
 type Builder struct {
 	// sources outlives a batch, so that each is encoded once. It holds sourceBytes.
-	sources     SourceMap[tableRow]
+	sources     quickmap.Map[tableRow]
 	sourceBytes int
 	// rows are the sources of this batch.
 	rows        []*tableRow
@@ -30,13 +31,14 @@ type Builder struct {
 
 // tableRow is an encoded source. number is its place in the batch's table, from 1, or zero.
 type tableRow struct {
+	source  *Source
 	encoded []byte
 	number  int
 }
 
 // Add encodes one observation.
 func (b *Builder) Add(o *Observation) {
-	row := b.sources.Get(o.Source)
+	row := b.sources.Get(quickmap.Address(o.Source))
 	if row == nil {
 		row = b.addSource(o.Source)
 	}
@@ -68,8 +70,8 @@ func (b *Builder) addSource(s *Source) *tableRow {
 	for _, text := range s.texts() {
 		b.scratch = wire.AppendText(b.scratch, *text)
 	}
-	row := &tableRow{encoded: wire.AppendText(nil, b.scratch)}
-	b.sources.Put(s, row)
+	row := &tableRow{source: s, encoded: wire.AppendText(nil, b.scratch)}
+	b.sources.Put(quickmap.Address(s), row)
 	b.sourceBytes += cachedSourceBytes(row.encoded)
 	return row
 }
@@ -97,7 +99,7 @@ func (b *Builder) Finish() Batch {
 		row.number = 0
 	}
 	if b.sourceBytes > maxCachedSourceBytes {
-		b.sources, b.sourceBytes, b.rows = SourceMap[tableRow]{}, 0, nil
+		b.sources, b.sourceBytes, b.rows = quickmap.Map[tableRow]{}, 0, nil
 	}
 	b.rows = b.rows[:0]
 	b.table, b.records, b.count = b.table[:0], b.records[:0], 0

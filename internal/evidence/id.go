@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"strconv"
 	"strings"
@@ -40,23 +41,28 @@ type ID struct {
 }
 
 // TextID packs an id. Empty text gives the zero ID.
-func TextID(text string, role Role) ID {
-	id := ID{Role: role}
+func TextID(text string, role Role) (id ID) {
+	id.Pack(text, role)
+	return id
+}
+
+// Pack is TextID in place, for an id that is zero.
+func (id *ID) Pack(text string, role Role) {
 	switch n := len(text); {
 	case n == 0:
-		return ID{}
+		return
 	case n <= len(id.Packed):
 		id.Form = Form(copy(id.Packed[:], text))
-	case n == 36 && packUUID(&id.Packed, text, &lowerDigits):
+	case n == 36 && id.packUUID(text, 'a'):
 		id.Form = formUUID
-	case n == 36 && packUUID(&id.Packed, text, &upperDigits):
+	case n == 36 && id.packUUID(text, 'A'):
 		id.Form = formUpperUUID
-	case n <= 32 && n%2 == 0 && packHex(id.Packed[:n/2], text, &lowerDigits):
+	case n <= 32 && n%2 == 0 && id.packHex(text):
 		id.Form = formHex + Form(n/2)
 	default:
-		return ID{Long: text, Form: LongForm, Role: role}
+		id.Form, id.Long = LongForm, text
 	}
-	return id
+	id.Role = role
 }
 
 // IntID packs a number as its decimal text, so that 42 and "42" are one id.
@@ -114,31 +120,45 @@ func (f Form) size() int {
 	return 16
 }
 
-// digitTable maps a character to its hex value, or to 0xff. encoding/hex would fold case, which must be kept.
-type digitTable [256]byte
+const eachByte = 0x0101010101010101
 
-var lowerDigits, upperDigits = newDigitTable("0123456789abcdef"), newDigitTable("0123456789ABCDEF")
-
-func newDigitTable(digits string) (table digitTable) {
-	for i := range table {
-		table[i] = byte(strings.IndexByte(digits, byte(i)))
-	}
-	return table
+// unhex turns eight digits, whose letters begin at a, into four bytes. wrong is not zero if any is no
+// such digit. encoding/hex would fold case, which must be kept.
+func unhex(digits, a uint64) (packed, wrong uint64) {
+	letters := digits >> 6 & eachByte
+	values := digits&(15*eachByte) + 9*letters
+	// Only a true digit is what its value is written as.
+	overNine := (values + 6*eachByte) >> 4 & eachByte
+	wrong = (values + '0'*eachByte + overNine*(a-'0'-10)) ^ digits | values&(16*eachByte)
+	pairs := (values<<4 | values>>8) & 0x00ff00ff00ff00ff
+	pairs = (pairs | pairs>>8) & 0x0000ffff0000ffff
+	return uint64(uint32(pairs | pairs>>16)), wrong
 }
 
-func packHex(dst []byte, text string, digits *digitTable) bool {
-	var seen byte
-	for i := range dst {
-		hi, lo := digits[text[2*i]], digits[text[2*i+1]]
-		seen |= hi | lo
-		dst[i] = hi<<4 | lo
+// packDigits takes 32 digits as four words, and changes nothing if any is wrong.
+func (id *ID) packDigits(w0, w1, w2, w3, a uint64) bool {
+	p0, wrong0 := unhex(w0, a)
+	p1, wrong1 := unhex(w1, a)
+	p2, wrong2 := unhex(w2, a)
+	p3, wrong3 := unhex(w3, a)
+	if wrong0|wrong1|wrong2|wrong3 != 0 {
+		return false
 	}
-	return seen < 16
+	binary.LittleEndian.PutUint64(id.Packed[:], p0|p1<<32)
+	binary.LittleEndian.PutUint64(id.Packed[8:], p2|p3<<32)
+	return true
 }
 
-func packUUID(dst *[16]byte, text string, digits *digitTable) bool {
-	return text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
-		packHex(dst[:4], text, digits) && packHex(dst[4:6], text[9:], digits) &&
-		packHex(dst[6:8], text[14:], digits) && packHex(dst[8:10], text[19:], digits) &&
-		packHex(dst[10:], text[24:], digits)
+func (id *ID) packHex(text string) bool {
+	padded := []byte("00000000000000000000000000000000")
+	copy(padded, text)
+	word := binary.LittleEndian.Uint64
+	return id.packDigits(word(padded), word(padded[8:]), word(padded[16:]), word(padded[24:]), 'a')
+}
+
+func (id *ID) packUUID(text string, a uint64) bool {
+	b, order := []byte(text[:36]), binary.LittleEndian
+	return b[8] == '-' && b[13] == '-' && b[18] == '-' && b[23] == '-' && id.packDigits(order.Uint64(b),
+		uint64(order.Uint32(b[9:]))|uint64(order.Uint32(b[14:]))<<32,
+		uint64(order.Uint32(b[19:]))|uint64(order.Uint32(b[24:]))<<32, order.Uint64(b[28:]), a)
 }

@@ -1,6 +1,9 @@
 package ledger
 
-import "github.com/workledger/workledger/internal/evidence"
+import (
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/quickmap"
+)
 
 // Memory that is not in the processor's cache takes about 100 ns to read, but dozens of such reads
 // overlap if none depends on another. So what is about to be needed is read once ahead, in a tight loop.
@@ -39,7 +42,7 @@ func (l *Ledger) expect(block []evidence.Observation) {
 	a.probes = a.probes[:0]
 	for i := range block {
 		o := &block[i]
-		b := l.bindings.Get(o.Source)
+		b := l.bindings.Get(quickmap.Address(o.Source))
 		if b == nil || b.scope == nil {
 			continue
 		}

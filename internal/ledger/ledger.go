@@ -14,6 +14,7 @@ import (
 
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/policy"
+	"github.com/workledger/workledger/internal/quickmap"
 )
 
 // Settings is what a ledger is built with.
@@ -60,7 +61,7 @@ type Ledger struct {
 	deliveries, settlements, sends, strays recent
 	keyOf, blockedAtOf, wakeAtOf           keyFunc
 
-	bindings  evidence.SourceMap[binding]
+	bindings  quickmap.Map[binding]
 	scopes    map[scopeKey]*scope
 	lastScope ref
 	lanes     map[laneKey]*lane

@@ -5,6 +5,7 @@ import (
 
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/policy"
+	"github.com/workledger/workledger/internal/quickmap"
 	"github.com/workledger/workledger/internal/verdict"
 )
 
@@ -87,7 +88,7 @@ type binding struct {
 const maxBindings = 1 << 15
 
 func (l *Ledger) bind(s *evidence.Source) *binding {
-	if b := l.bindings.Get(s); b != nil {
+	if b := l.bindings.Get(quickmap.Address(s)); b != nil {
 		return b
 	}
 	if l.bindings.Len() >= min(maxBindings, int(l.settings.MaxBytes>>13)) {
@@ -97,7 +98,7 @@ func (l *Ledger) bind(s *evidence.Source) *binding {
 	if s.Traits.Has(evidence.Log) {
 		b.partition = s.Partition
 	}
-	l.bindings.Put(s, b)
+	l.bindings.Put(quickmap.Address(s), b)
 	return b
 }
 

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"math/bits"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
@@ -32,7 +34,7 @@ func (s facts) assign(other facts) {
 
 func (s facts) hash() (h uint64) {
 	for _, word := range s {
-		h = (h ^ h>>29 ^ word) * 0x9e3779b97f4a7c15
+		h = bits.RotateLeft64(h, 23) + word*0x9e3779b97f4a7c15
 	}
 	return h
 }

@@ -109,7 +109,7 @@ func (r *Reader) addID(v value, role evidence.Role) bool {
 		return false
 	}
 	if r.ID.IsZero() && !v.isNumber {
-		r.ID = evidence.TextID(v.text, role)
+		r.ID.Pack(v.text, role)
 	} else {
 		r.addAlias(v.id(role))
 	}

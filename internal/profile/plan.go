@@ -30,8 +30,6 @@ type candidate struct {
 type binding struct {
 	*rule
 	names, details []boundField
-	// last is the source that was last read through this binding, and is the likeliest next one.
-	last namedSource
 }
 
 type boundField struct {
@@ -58,7 +56,7 @@ func bind(ru *rule, known facts) *binding {
 
 // plan returns the plan for the reader's present facts.
 func (r *Reader) plan() *plan {
-	if p := r.plans[r.facts.hash()]; p != nil && slices.Equal(p.facts, r.facts) {
+	if p := r.plans.Get(r.facts.hash()); p != nil && slices.Equal(p.facts, r.facts) {
 		return p
 	}
 	return r.newPlan()
@@ -74,10 +72,10 @@ func (r *Reader) newPlan() *plan {
 			}
 		}
 	}
-	if len(r.plans) >= maxPlans {
-		clear(r.plans)
+	if r.plans.Len() >= maxPlans {
+		r.plans.Clear()
 	}
-	r.plans[r.facts.hash()] = p
+	r.plans.Put(r.facts.hash(), p)
 	return p
 }
 

@@ -5,6 +5,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/quickmap"
 )
 
 // Stats counts what a call did.
@@ -27,7 +28,7 @@ type Reader struct {
 	OnSpan func(Match)
 
 	set     *Set
-	plans   map[uint64]*plan
+	plans   quickmap.Map[plan]
 	scopes  map[string]*scope
 	sources sourceTable
 
@@ -59,7 +60,7 @@ type resourceValue struct {
 // NewReader returns a reader, whose caches are bounded.
 func (s *Set) NewReader() *Reader {
 	r := &Reader{
-		set: s, plans: map[uint64]*plan{}, scopes: map[string]*scope{},
+		set: s, scopes: map[string]*scope{},
 		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpans: ptrace.NewResourceSpans(),
 		facts: s.words.newFacts(), spanFacts: s.words.newFacts(), slots: make([]pcommon.Value, s.words.count),
 	}

@@ -3,9 +3,11 @@ package profile
 import (
 	"cmp"
 	"encoding/binary"
+	"hash/maphash"
 	"strings"
 
 	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/quickmap"
 )
 
 // maxSourceBytes bounds a reader's sources under churning names; when it is reached, they start again.
@@ -13,8 +15,9 @@ const maxSourceBytes = 4 << 20
 
 // sourceTable gives equal sources one pointer.
 type sourceTable struct {
-	// byNames is keyed by a rule and the raw names that it read, so that they are cleaned only once.
-	byNames map[string]namedSource
+	// byNames is keyed by a hash of a rule and the raw names that it read, so that they are cleaned only once.
+	byNames quickmap.Map[namedSource]
+	seed    maphash.Seed
 	byValue map[evidence.Source]*evidence.Source
 	bytes   int
 	key     []byte
@@ -26,7 +29,7 @@ type namedSource struct {
 }
 
 func (t *sourceTable) reset() {
-	*t = sourceTable{byNames: map[string]namedSource{}, byValue: map[evidence.Source]*evidence.Source{}, key: t.key}
+	*t = sourceTable{seed: maphash.MakeSeed(), byValue: map[evidence.Source]*evidence.Source{}, key: t.key}
 }
 
 // source returns where the item was seen, or nil if a name is too long.
@@ -46,29 +49,24 @@ func (r *Reader) source(b *binding) *evidence.Source {
 		}
 	}
 	t.key = key
-	if b.last.names != string(key) {
-		known, found := t.byNames[string(key)]
-		if !found {
-			known = r.addSource(b, string(key))
-		}
-		b.last = known
+	if known := t.byNames.Get(maphash.Bytes(t.seed, key)); known != nil && known.names == string(key) {
+		return known.source
 	}
-	return b.last.source
+	return r.addSource(b, string(key))
 }
 
-func (r *Reader) addSource(b *binding, names string) namedSource {
+func (r *Reader) addSource(b *binding, names string) *evidence.Source {
 	t := &r.sources
 	if t.bytes > maxSourceBytes {
 		t.reset()
-		clear(r.plans)
 	}
 	source := r.newSource(b)
 	if t.byValue[*source] == nil {
 		t.byValue[*source] = source
 	}
-	t.byNames[names] = namedSource{names, t.byValue[*source]}
-	t.bytes += 2*len(names) + 512
-	return t.byNames[names]
+	t.byNames.Put(maphash.String(t.seed, names), &namedSource{names, t.byValue[*source]})
+	t.bytes += 2*len(names) + 640
+	return t.byValue[*source]
 }
 
 func (r *Reader) newSource(b *binding) *evidence.Source {
