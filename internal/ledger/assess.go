@@ -47,7 +47,7 @@ func (q *queue) hasHistory() bool { return q.accepted+q.adopted > 0 }
 func (l *Ledger) isShown(q *queue) bool {
 	c := q.consumer
 	switch {
-	case q.policy.Ignore:
+	case q.policy.Ignore || l.hasMovedAway(q):
 		return false
 	case !l.settings.Offline && !q.holdsEntries() && !l.isRecent(c.lastActive, c):
 		return false
@@ -139,8 +139,7 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		case verdict.Capacity:
 			return l.isWithin(g.refusedAt, q.policy.MissingAfter) || l.isWithin(l.unsavedAt, l.settling())
 		case verdict.NoTelemetry:
-			adopting := g.route != nil && l.isWithin(g.route.first, q.policy.MissingAfter) && c.coverage.backlogAt != 0
-			return adopting || l.isWithin(g.behindAt, l.settling()) && !proven
+			return c.wasAdopting(l.now) || l.isSilent(g.route) || l.isWithin(g.behindAt, l.settling()) && !proven
 		case verdict.ClockSkew:
 			return l.isWithin(g.skewedAt, q.policy.MissingAfter) || l.settings.Offline && g.skewedAt != 0
 		case verdict.Sampled:

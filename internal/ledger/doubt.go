@@ -137,6 +137,8 @@ func (l *Ledger) excuseFor(e *entry, p *progress, t *terms, q *queue, record *lo
 		return verdict.Gaps[b.gap]
 	}
 	switch {
+	case c.wasAdopting(since):
+		return verdict.NoTelemetry
 	case t.doubt == lapsed && p.has(leaseListed) && q.snapshots().isIncomplete(l.now, q.policy):
 		return verdict.IncompleteSnapshot
 	case t.doubt == lapsed && p.has(byReport):

@@ -172,6 +172,9 @@ func (l *Ledger) awaitsRebuttal(c charge, claim claim, p *progress, q *queue) bo
 	if c == strangerCharge && !l.final && s.accepting && s.at < claim.at && s.isFresh(l.now, q.policy) {
 		return true
 	}
+	if c == strangerCharge && !p.has(wasStarted) && l.mayGetOnlySnapshots(q.consumer, claim.at) {
+		return true
+	}
 	return claim.due != 0 && !restsOnItself(c, p, q) && l.awaitsEvidence(q.consumer, claim.at, claim.due)
 }
 
@@ -197,6 +200,8 @@ func (l *Ledger) isExplained(c charge, claim claim, p *progress, q *queue) bool 
 		return g.blindAfter(p.changed) != nil
 	case claim.verdict.Reason == verdict.RefusedSend:
 		return g.blindAfter(claim.at) != nil
+	case who.wasAdopting(claim.at), g.loss.orphans >= fewOrphans && l.isWithin(g.loss.lastAt, who.policy.MissingAfter):
+		return true
 	}
 	return l.isRecent(g.lastUnwatched(), who) || l.isRecent(g.forgotEarlyAt, who) || l.isRecent(g.sampledAt, who) ||
 		l.lossOf(who).isActive()

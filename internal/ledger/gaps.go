@@ -199,7 +199,7 @@ func (l *Ledger) reviewGaps() {
 			l.lossyConsumers++
 		}
 		// A route of which nothing at all is heard has moved to another ledger.
-		if route := g.route; route != nil && !l.final && l.now.Since(route.last) > 3*max(l.settings.CutInterval, route.pace) {
+		if route := g.route; l.isSilent(route) {
 			g.blinds = withBlind(g.blinds, blind{route.last, l.now, gapIndex(verdict.NoTelemetry), false})
 		}
 		if len(g.blinds) > 0 {

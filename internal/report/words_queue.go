@@ -40,7 +40,7 @@ var gapWords = map[verdict.Reason]Words{
 	},
 	verdict.NoConsumerSeen: {
 		"Work is being accepted, but no consumer of this queue has ever been seen.",
-		"Check that the workers run and send their telemetry to this ledger. Declare them with groups to have their absence reported, " +
+		"Check that the workers run and send their telemetry to this ledger, not to another replica. Declare them with groups to have their absence reported, " +
 			"or set ignore on a queue that nobody reads, such as one for dead letters.",
 	},
 	verdict.OutcomeNotVisible: {
@@ -106,7 +106,8 @@ var starvationWords = map[verdict.Reason]Words{
 	},
 	verdict.Backlog: {
 		"Only backlog of unknown age is being delivered.",
-		"This clears when the workers reach work that the ledger saw accepted. Until then, check the backlog's age in the broker.",
+		"This clears when the workers reach work that the ledger saw accepted. Until then, check the backlog's age in the broker. " +
+			"If it lasts, check that the producers send their telemetry to this ledger, not to another replica.",
 	},
 	verdict.Empty:           {Seen: "No work is open."},
 	verdict.WithinObjective: {Seen: "No runnable work has waited longer than the objective."},

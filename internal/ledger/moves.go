@@ -1,0 +1,52 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/verdict"
+)
+
+// A route moves without its state, and while fronts disagree each of two ledgers sees a part of it.
+// These predicates keep both from accusing work of what the move did.
+
+// patienceWith is how long a route may go unheard and still be this ledger's.
+func (l *Ledger) patienceWith(route *forwardedRoute) time.Duration {
+	return 3 * max(l.settings.CutInterval, route.pace)
+}
+
+// isSilent reports whether nothing at all is heard of a route, which may be nil.
+func (l *Ledger) isSilent(route *forwardedRoute) bool {
+	return route != nil && !l.final && l.now.Since(route.last) > l.patienceWith(route)
+}
+
+// wasAdopting reports whether, at a time, the consumer's route had only just come here with work under way.
+func (c *consumer) wasAdopting(at evidence.Time) bool {
+	route := c.gaps.route
+	return route != nil && c.coverage.backlogAt != 0 && at.Since(route.first) <= c.policy.MissingAfter
+}
+
+// mayGetOnlySnapshots reports whether the spans of work first listed at a time may be going to another ledger.
+// A delivery of work accepted since then shows that they are not.
+func (l *Ledger) mayGetOnlySnapshots(c *consumer, listedAt evidence.Time) bool {
+	return c.gaps.route != nil && c.coverage.byContext && c.coverage.newestJoined < listedAt && l.isWithin(listedAt, c.policy.MissingAfter)
+}
+
+// hasMovedAway reports whether the queue has long been another ledger's, and this one has nothing left to say of it.
+// An idle route also falls silent when its fronts restart, and all routes do when the fronts are down.
+func (l *Ledger) hasMovedAway(q *queue) bool {
+	c := q.consumer
+	route := c.gaps.route
+	if !l.isSilent(route) || l.isRecent(c.lastActive, c) || q.open != (verdict.Tally{}) {
+		return false
+	}
+	if wasIdle := route.last.Since(c.lastActive) > l.patienceWith(route); wasIdle {
+		return false
+	}
+	for _, other := range l.forwarded {
+		if !l.isSilent(other) {
+			return true
+		}
+	}
+	return false
+}

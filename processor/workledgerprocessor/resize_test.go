@@ -1,0 +1,157 @@
+package workledgerprocessor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+var queueKinds = []string{"plain", "listed"}
+
+// assertRecovered checks that nothing has been accused so far, and that new faults are found again.
+func (f *fleet) assertRecovered() {
+	f.t.Helper()
+	assert.Empty(f.t, f.alarms())
+	faults := f.traffic.injectFaults()
+	f.run(7 * time.Minute)
+	assert.ElementsMatch(f.t, faults, f.alarms())
+}
+
+func TestAMovedQueueIsUnverifiableForAWhileAndThenHasOneOwner(t *testing.T) {
+	for _, queue := range queueKinds {
+		inBubble(t, queue, func(t *testing.T) {
+			f := newFleet(t, 2, 2)
+			f.run(3 * time.Minute)
+			assert.Equal(t, []string{"0 conserved healthy"}, f.verdicts(queue))
+			f.move(queue, 1)
+			f.run(2 * time.Minute)
+			assert.Equal(t, []string{"0 unverifiable healthy", "1 unverifiable healthy"}, f.verdicts(queue))
+			f.run(5 * time.Minute)
+			assert.Equal(t, []string{"0 unverifiable uncertain", "1 conserved healthy"}, f.verdicts(queue))
+			f.run(55 * time.Minute)
+			assert.Equal(t, []string{"1 conserved healthy"}, f.verdicts(queue))
+			f.assertRecovered()
+		})
+	}
+}
+
+func TestAQueueThatMovesBackAccusesNothing(t *testing.T) {
+	for _, queue := range queueKinds {
+		for _, away := range []time.Duration{5 * time.Second, 20 * time.Second, 2 * time.Minute, 15 * time.Minute} {
+			inBubble(t, fmt.Sprint(queue, " ", away), func(t *testing.T) {
+				f := newFleet(t, 2, 2)
+				f.run(3 * time.Minute)
+				f.move(queue, 1)
+				f.run(away)
+				f.move(queue, 0)
+				f.run(15 * time.Minute)
+				// A shorter absence looks like span loss, which is remembered for the retention.
+				if away > time.Minute {
+					assert.Contains(t, f.verdicts(queue), "0 conserved healthy")
+				}
+				f.assertRecovered()
+			})
+		}
+	}
+}
+
+func TestFrontsThatDisagreeDuringARolloutAccuseNothing(t *testing.T) {
+	for _, queue := range queueKinds {
+		// Senders either spread their exports, or each keep to one front: bit n is the front of sender n.
+		for _, fronts := range []int{-1, 0b001, 0b010, 0b100, 0b110, 0b101, 0b011} {
+			inBubble(t, fmt.Sprintf("%s %03b", queue, fronts), func(t *testing.T) {
+				f := newFleet(t, 2, 2)
+				if fronts >= 0 {
+					f.entrance = func(sender int) *rig { return f.fronts[fronts>>sender&1] }
+				}
+				f.run(3 * time.Minute)
+				f.owner = func(front int, q string) int {
+					if q == queue {
+						return front
+					}
+					return 0
+				}
+				f.run(3 * time.Minute)
+				f.move(queue, 1)
+				f.run(15 * time.Minute)
+				assert.Contains(t, f.verdicts(queue), "1 conserved healthy")
+				f.assertRecovered()
+			})
+		}
+	}
+}
+
+func TestALedgerThatIsReplacedWithoutItsStateRecovers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, 2, 1)
+		f.run(3 * time.Minute)
+		f.kill(0)
+		f.run(time.Minute)
+		f.ledgers[0].disk = newDisk()
+		f.start(0)
+		f.run(2 * time.Minute)
+		assert.Equal(t, []string{"0 unverifiable healthy"}, f.verdicts("plain"))
+		f.run(5 * time.Minute)
+		assert.Equal(t, []string{"0 conserved healthy"}, f.verdicts("plain"))
+		f.assertRecovered()
+	})
+}
+
+func TestALedgerThatCatchesUpMissesNoFault(t *testing.T) {
+	for _, down := range []time.Duration{20 * time.Second, 4 * time.Minute, 20 * time.Minute} {
+		inBubble(t, down.String(), func(t *testing.T) {
+			f := newFleet(t, 2, 1)
+			f.run(3 * time.Minute)
+			f.kill(0)
+			f.run(down / 2)
+			faults := f.traffic.injectFaults()
+			f.run(down / 2)
+			f.start(0)
+			f.run(15 * time.Minute)
+			assert.ElementsMatch(t, faults, f.alarms())
+		})
+	}
+}
+
+func TestAnIdleQueueStillStarvesBehindFronts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, 2, 1)
+		f.run(3 * time.Minute)
+		q := f.traffic.queue("plain")
+		q.idle, q.deserted = true, true
+		f.run(15 * time.Minute)
+		assert.Equal(t, []string{"worker_unreachable plain"}, f.alarms())
+
+		// New fronts know nothing of its route, which must not take the queue out of sight.
+		for i, front := range f.fronts {
+			front.stop()
+			f.fronts[i] = newFrontRig(t)
+		}
+		f.run(70 * time.Minute)
+		assert.Equal(t, []string{"0 unverifiable uncertain"}, f.verdicts("plain"))
+	})
+}
+
+func TestPlainReplicasReportAGapThatNamesTheCause(t *testing.T) {
+	for _, replicas := range []int{-1, 0b001, 0b010} {
+		inBubble(t, fmt.Sprintf("%03b", replicas), func(t *testing.T) {
+			f := newFleet(t, 0, 2)
+			f.entrance = func(sender int) *rig {
+				if replicas < 0 {
+					return f.ledgers[f.traffic.random.IntN(2)].rig
+				}
+				return f.ledgers[replicas>>sender&1].rig
+			}
+			f.run(20 * time.Minute)
+			assert.Empty(t, f.alarms())
+			for i, h := range f.ledgers {
+				assert.True(t, slices.ContainsFunc(h.told, func(r told) bool { return strings.Contains(r.body, "replica") }), "ledger %d: %v", i, h.told)
+			}
+		})
+	}
+}
