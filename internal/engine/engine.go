@@ -37,6 +37,7 @@ type Engine struct {
 	// cutting is held through a cut or a checkpoint. Its holder alone changes the ledger, under state.
 	cutting sync.Mutex
 	sorter  sorter
+	flips   []flips
 	state   sync.RWMutex
 	ledger  *ledger.Ledger
 	latest  atomic.Pointer[ledger.Cut]
@@ -131,8 +132,7 @@ func (e *Engine) admit(ctx context.Context, call *extraction, stats profile.Stat
 		return
 	}
 	first, last := batch.Span()
-	// The inbox may use what the ledger does not, up to half of the budget.
-	if e.inboxBytes+parcelBytes(&batch) > min(e.cfg.maxBytes()/2, max(e.cfg.maxBytes()-e.held.Bytes, e.cfg.maxBytes()/8)) {
+	if e.inboxBytes+parcelBytes(&batch) > e.inboxRoom() {
 		e.status.Refused += int64(batch.Len())
 		if outage := (ledger.Outage{From: first, To: last, Reason: verdict.Capacity, Lost: true}); e.declare(outage) {
 			e.record(ctx, &record{kind: outageRecord, outages: []ledger.Outage{outage}})
@@ -241,7 +241,9 @@ func (e *Engine) makeCut(r *record, parcels []*parcel) *ledger.Cut {
 	events := e.ledger.Finish(false)
 	cut, held := e.ledger.Assess(), e.ledger.Stats()
 	e.state.Unlock()
-	notice := newNotice(events, e.latest.Swap(cut), cut)
+	var changes []Change
+	changes, e.flips = changesBetween(e.latest.Swap(cut), cut, e.flips)
+	notice := newNotice(events, changes)
 
 	e.intake.Lock()
 	defer e.intake.Unlock()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"sync"
 	"time"
 
@@ -100,28 +101,32 @@ func (x *Extractor) Logs(ld plog.Logs, now time.Time, sink evidence.Sink) profil
 // readLogs reads work.* events and forwarded evidence.
 func (call *extraction) readLogs(ld plog.Logs, sink evidence.Sink) profile.Stats {
 	stats := call.reader.Logs(ld, sink)
-	for _, resource := range ld.ResourceLogs().All() {
-		for _, scope := range resource.ScopeLogs().All() {
-			for _, record := range scope.LogRecords().All() {
-				if record.EventName() != EvidenceEvent {
-					continue
-				}
-				batch, err := evidence.ParseBatch(bodyBytes(record))
-				if err != nil {
-					stats.Malformed++
-					continue
-				}
-				batch.Replay(&call.sources, sink)
-				stats.Observations += int64(batch.Len())
-			}
+	for batch, err := range forwardedBatches(ld) {
+		if err != nil {
+			stats.Malformed++
+			continue
 		}
+		batch.Replay(&call.sources, sink)
+		stats.Observations += int64(batch.Len())
 	}
 	return stats
 }
 
-func bodyBytes(record plog.LogRecord) []byte {
-	body, _ := record.Body().AsRaw().([]byte)
-	return body
+func forwardedBatches(ld plog.Logs) iter.Seq2[evidence.Batch, error] {
+	return func(yield func(evidence.Batch, error) bool) {
+		for _, resource := range ld.ResourceLogs().All() {
+			for _, scope := range resource.ScopeLogs().All() {
+				for _, record := range scope.LogRecords().All() {
+					if record.EventName() != EvidenceEvent {
+						continue
+					}
+					if body, _ := record.Body().AsRaw().([]byte); !yield(evidence.ParseBatch(body)) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // clockGuard gives an observation whose time is absent or far off the time of its arrival, so that

@@ -23,12 +23,6 @@ type Omission struct {
 	Count int64
 }
 
-// Change is a queue of which one verdict or both have changed.
-type Change struct {
-	Queue                    ledger.Queue
-	Conservation, Starvation bool
-}
-
 const (
 	// A cut names at most this many items of one queue, and this many in all.
 	itemsPerQueue = 1000
@@ -42,8 +36,8 @@ func (n *Notice) size() int {
 	return len(n.Findings) + len(n.Overdue) + len(n.WriteOffs) + len(n.Omitted) + len(n.Changes)
 }
 
-func newNotice(events ledger.Events, before, after *ledger.Cut) Notice {
-	n := Notice{Seq: uint64(events.At), Events: events, Changes: changesBetween(before, after)}
+func newNotice(events ledger.Events, changes []Change) Notice {
+	n := Notice{Seq: uint64(events.At), Events: events, Changes: changes}
 	counts := map[ledger.QueueKey]int{}
 	for i := range events.Findings {
 		counts[events.Findings[i].Queue]++
@@ -87,31 +81,6 @@ func omit(list []Omission, q ledger.QueueKey, count int64) []Omission {
 		return omit(list, ledger.QueueKey{}, count)
 	}
 	return append(list, Omission{q, count})
-}
-
-func changesBetween(before, after *ledger.Cut) (changes []Change) {
-	earlier := map[ledger.QueueKey]*ledger.Queue{}
-	if before != nil {
-		for i := range before.Queues {
-			earlier[before.Queues[i].Key] = &before.Queues[i]
-		}
-	}
-	for i := range after.Queues {
-		q := &after.Queues[i]
-		conservation, starvation := true, true
-		if was := earlier[q.Key]; was != nil {
-			conservation, starvation = isNews(was.Conservation, q.Conservation), isNews(was.Starvation, q.Starvation)
-		}
-		if conservation || starvation {
-			changes = append(changes, Change{*q, conservation, starvation})
-		}
-	}
-	return changes
-}
-
-// isNews passes over the grounds of a good verdict, which change whenever a queue empties or fills.
-func isNews(was, is verdict.Verdict) bool {
-	return was.Name != is.Name || was != is && (is.Name.Violated() || is.Name.Starved() || is.Name.Undecided())
 }
 
 // outbox holds notices until they are delivered. When full, the oldest give way to a count of them.

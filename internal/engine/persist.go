@@ -28,6 +28,7 @@ type image struct {
 	outages          []ledger.Outage
 	inbox            []*parcel
 	notices          []Notice
+	flips            []flips
 }
 
 func (m *image) walk(c *wire.Codec) {
@@ -35,6 +36,7 @@ func (m *image) walk(c *wire.Codec) {
 	wire.Number(c, &m.lastCut, &m.aliveAt)
 	m.flow.walk(c)
 	walkOutages(c, &m.outages)
+	wire.List(c, &m.flips, func(f *flips) { f.walk(c) })
 	wire.List(c, &m.inbox, func(p **parcel) {
 		var data []byte
 		if *p != nil {
@@ -76,7 +78,7 @@ func (e *Engine) checkpointIfDue(ctx context.Context) {
 func (e *Engine) checkpoint(ctx context.Context) error {
 	j := &e.journal
 	e.intake.Lock()
-	m := image{e.writer, e.lastCut, e.aliveAt, e.flow, slices.Clone(e.outages), slices.Clone(e.inbox), slices.Clone(e.outbox.notices)}
+	m := image{e.writer, e.lastCut, e.aliveAt, e.flow, slices.Clone(e.outages), slices.Clone(e.inbox), slices.Clone(e.outbox.notices), e.flips}
 	position, covered, failures := j.store.Position(), j.bytes, j.failures
 	e.intake.Unlock()
 
@@ -172,6 +174,7 @@ func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) (e
 	}
 	e.ledger, e.held, e.journal.checkpointBytes = l, l.Stats(), size
 	e.writer, e.lastCut, e.aliveAt, e.flow, e.outages = m.writer, m.lastCut, m.aliveAt, m.flow, m.outages
+	e.flips = m.flips
 	for _, p := range m.inbox {
 		e.enqueue(p)
 	}

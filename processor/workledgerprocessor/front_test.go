@@ -147,3 +147,30 @@ func TestASendToAnotherRouteStillDeadLettersItsDelivery(t *testing.T) {
 		assert.Equal(t, []string{"orders"}, slices.Compact(ledger.pipes["logs/out"].logged("work_ledger.verdict", "messaging.destination.name")))
 	})
 }
+
+func TestABacklogLargerThanTheInboxWaitsAndIsNotLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const steps = 4000
+		front, busy := newFrontRig(t), newTraffic()
+		for range steps {
+			sent, worked, _ := busy.step()
+			require.NoError(t, front.pipes["traces"].takeTraces(sent))
+			require.NoError(t, front.pipes["traces"].takeTraces(worked))
+			time.Sleep(10 * time.Millisecond)
+		}
+		ledger := newRig(t, "limits: {max_memory_mib: 8}", "metrics", "logs").start()
+		pass(time.Minute)
+
+		waits := 0
+		for _, logs := range front.pipes["logs/evidence"].logs.AllLogs() {
+			for ledger.pipes["logs"].takeLogs(logs) != nil {
+				waits++
+				pass(10 * time.Second)
+			}
+		}
+		pass(time.Minute)
+		assert.Positive(t, waits)
+		assert.Zero(t, ledger.own("refused"))
+		assert.EqualValues(t, steps*jobsPerStep, slices.Max(ledger.pipes["metrics"].accepted()))
+	})
+}

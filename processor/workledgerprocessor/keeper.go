@@ -19,6 +19,8 @@ import (
 	"github.com/workledger/workledger/internal/status"
 )
 
+var errCatchingUp = errors.New("the ledger is catching up, and has room for more old evidence after its next cut")
+
 // keeper is the role of mode: ledger. It feeds the engine and cuts on time. Each output has a
 // goroutine of its own, so that an exporter that blocks holds up neither cuts nor the other signal.
 type keeper struct {
@@ -108,6 +110,9 @@ func (k *keeper) readMetrics(ctx context.Context, md pmetric.Metrics) error {
 }
 
 func (k *keeper) readLogs(ctx context.Context, ld plog.Logs, _ bool) (plog.Logs, error) {
+	if k.engine.MustWait(ld) {
+		return ld, errCatchingUp
+	}
 	k.engine.Logs(ctx, forward.Unread(ld), time.Now())
 	return ld, nil
 }

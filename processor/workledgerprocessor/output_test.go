@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -251,5 +253,56 @@ func TestOddSpansAreCountedAndPassThrough(t *testing.T) {
 		assert.EqualValues(t, 64<<20, r.own("memory_limit"))
 		_, err := r.telemetry.GetMetric("otelcol_processor_work_ledger_cut_duration")
 		assert.NoError(t, err)
+	})
+}
+
+func TestTurnsBetweenHealthyAndWaitingAreRationedAndTroubleIsNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDisk()
+		r := newRig(t, "storage: disk", "logs").withDisk(d).start()
+		report := func(event, id string, attributes map[string]any) {
+			logs := plog.NewLogs()
+			record := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
+			record.SetEventName(event)
+			record.SetTimestamp(pcommon.NewTimestampFromTime(time.Now()))
+			require.NoError(t, record.Attributes().FromRaw(attributes))
+			record.Attributes().PutStr("messaging.destination.name", "jobs")
+			record.Attributes().PutStr("work.id", id)
+			require.NoError(t, r.pipes["logs"].takeLogs(logs))
+		}
+		var earlier []string
+		told := func() []string {
+			return slices.Concat(earlier, slices.DeleteFunc(r.pipes["logs"].logged("work_ledger.verdict", "verdict"), func(v string) bool {
+				return v == "conserved" || v == "unverifiable"
+			}))
+		}
+		turn := func(id string) {
+			report("work.accepted", id, map[string]any{"work.eligible_at": time.Now().Add(10 * time.Second).Unix()})
+			pass(10 * time.Second)
+			report("work.settled", id, map[string]any{"work.outcome": "completed"})
+			pass(10 * time.Second)
+		}
+		idle := func(d time.Duration) {
+			for range d / (10 * time.Second) {
+				report("work.heartbeat", "", map[string]any{"work.worker.slots": 1, "work.worker.active": 0})
+				pass(10 * time.Second)
+			}
+		}
+		for i := range 20 {
+			if turn(fmt.Sprint(i)); i == 10 {
+				r.stop()
+				earlier, r = told(), newRig(t, "storage: disk", "logs").withDisk(d).start()
+			}
+		}
+		idle(time.Minute)
+		want := []string{"waiting", "healthy", "waiting", "healthy", "waiting"}
+		assert.Equal(t, want, told())
+		idle(10 * time.Minute)
+		want = append(want, "healthy")
+		assert.Equal(t, want, told(), "the verdict that lasts is told in the end")
+
+		report("work.accepted", "stuck", nil)
+		idle(6 * time.Minute)
+		assert.Equal(t, append(want, "dispatcher_stuck"), told())
 	})
 }

@@ -12,7 +12,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-const trafficSystem = "aws_sqs"
+const (
+	trafficSystem = "aws_sqs"
+	jobsPerStep   = 3
+)
 
 // The senders of telemetry.
 const (
@@ -62,20 +65,19 @@ func (t *traffic) injectFaults() (faults []string) {
 
 // step returns what each sender has to export now.
 func (t *traffic) step() (sent, worked ptrace.Traces, listed plog.Logs) {
-	const perStep, backlog = 3, 6
 	sent, worked, listed = ptrace.NewTraces(), ptrace.NewTraces(), plog.NewLogs()
 	sends, works := spansIn(sent), spansIn(worked)
 	for _, q := range t.queues {
 		if q.name == "listed" && time.Since(q.listedAt) >= 30*time.Second {
 			q.list(listed)
 		}
-		for ; !q.deserted && len(q.waiting) > backlog; q.waiting = q.waiting[1:] {
+		for ; !q.deserted && len(q.waiting) > 2*jobsPerStep; q.waiting = q.waiting[1:] {
 			t.span(works, q.name, "process", q.waiting[0])
 			if !slices.Contains(q.ended, q.waiting[0]) && q.name == "listed" {
 				q.ended = append(q.ended, q.waiting[0])
 			}
 		}
-		for i := 0; i < perStep && !q.idle; i++ {
+		for i := 0; i < jobsPerStep && !q.idle; i++ {
 			j := job{fmt.Sprint(q.name, "-", t.serial+1), t.serial + 1}
 			t.span(sends, q.name, "send", j)
 			q.waiting = append(q.waiting, j)
