@@ -83,10 +83,11 @@ func (l *Ledger) assess(q *queue) Queue {
 	}
 	a := l.agesOf(q)
 	v.OldestAge, v.P95Age, v.DependencyAge = a.oldest, a.p95, a.blocked
-	usedUp := false
+	usedUp, movedPast := false, false
 	if a.oldestEntry != nil {
 		p, _ := l.peek(a.oldestEntry)
 		v.Oldest, v.OldestAttempts, usedUp = l.workOf(a.oldestEntry), int(p.attempts), q.usedUp(p)
+		movedPast = p.phase == retrying && v.Workers.LastProgress > p.changed
 	}
 	listed := s.isFresh(l.now, q.policy)
 	if !listed {
@@ -114,7 +115,7 @@ func (l *Ledger) assess(q *queue) Queue {
 		Open: open, Runnable: q.spots[spotFresh] + q.spots[spotRunnable],
 		Blocked: q.spots[spotBlocked], Delayed: q.spots[spotDelayed] + q.spots[spotRetrying],
 		WithoutEligibility: q.spots[spotUnaged] + q.spots[spotUnagedLong] + q.spots[spotUnowned],
-		OldestRunnableAge:  a.oldest, Objective: q.policy.StartObjective, OldestUsedUpAttempts: usedUp,
+		OldestRunnableAge:  a.oldest, Objective: q.policy.StartObjective, OldestUsedUpAttempts: usedUp, OldestMayBeGone: movedPast,
 		Overtaken:     a.passedOver || q.open[slices.Index(verdict.Accusations[:], overtakenVerdict)] > 0,
 		OnlyBacklog:   c.coverage.joinedAt == 0 && !listed && l.isRecent(c.coverage.backlogAt, c),
 		ExplainingGap: l.gapBehindWait(q, a.oldest, listed, alive),
@@ -156,7 +157,7 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		case verdict.NoQueueEvidence:
 			// Writing work off does not clear a queue whose workers are still gone.
 			deserted := q.settled[EndWrittenOff] > 0 && !l.isWithin(c.crew.lastSign, q.policy.WriteOffAfter)
-			return !listed && (deserted || a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
+			return !listed && (deserted || open > 0 && l.hasLostSight(q) || a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
 		}
 		return false
 	}
@@ -166,6 +167,14 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		}
 	}
 	return list
+}
+
+// hasLostSight reports whether snapshots alone used to show the queue's work being done, and are stale.
+// An audit is told that nothing further happened.
+func (l *Ledger) hasLostSight(q *queue) bool {
+	s := q.snapshots()
+	return !l.settings.Offline && !q.consumer.takes && s.at != 0 && !s.isFresh(l.now, q.policy) &&
+		(q.consumer.crew.leases > 0 || q.consumer.crew.lastCompleted != 0)
 }
 
 func (l *Ledger) isBlinded(q *queue, gap uint8, proven bool) bool {
@@ -203,6 +212,9 @@ func (l *Ledger) gapBehindWait(q *queue, oldest time.Duration, listed, alive boo
 	}
 	if listed {
 		return ""
+	}
+	if l.hasLostSight(q) {
+		return verdict.NoQueueEvidence
 	}
 	overdueBy := l.now.Add(-q.policy.StartObjective)
 	overdue := l.runnableUpTo(q, overdueBy)

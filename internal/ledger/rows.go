@@ -13,6 +13,8 @@ type rowReader struct {
 	consumer  *consumer
 	binding   *binding
 	isFirst   bool
+	// relisted says that the snapshot before listed the current row's work too.
+	relisted bool
 	// seen stands for the row in the code that observations share.
 	seen evidence.Observation
 }
@@ -48,7 +50,15 @@ func (x *rowReader) read(row *evidence.Row) {
 	if !e.is(isProduced) && row.Creation.IsZero() {
 		s.unjoined = true
 	}
-	if e.is(isMarked) {
+	if x.isOfEarlierUse(row, e) {
+		return
+	}
+	if p, _ := x.peek(e); e.is(isMarked) && e.is(onlyListed) && p.hasEnded() && x.areApart(e.accepted, row.AcceptedAt) {
+		// The row before was of the id's earlier use.
+		x.redrive(x.progressOf(x.touch(r)), x.routeOf(e).queue)
+		e.accepted = row.AcceptedAt
+		x.setEligible(e, p, row.AcceptedAt)
+	} else if e.is(isMarked) {
 		t := x.termsOf(x.progressOf(x.touch(r)))
 		t.contestedAt, t.relistedAt, t.listedTwice = s.at, s.at, true
 		if row.State.Outcome() != evidence.None {
@@ -58,7 +68,7 @@ func (x *rowReader) read(row *evidence.Row) {
 	}
 	e.flags |= isMarked
 	s.listed = append(s.listed, r)
-	if !e.is(isListed) {
+	if x.relisted = e.is(isListed); !x.relisted {
 		x.readFirstListing(r, row, class)
 	}
 	if p, t := x.peek(e); t.contestedAt != 0 && (t.listedTwice || row.State.Outcome() != evidence.None) || p.has(isStranger) {
@@ -78,6 +88,18 @@ func (x *rowReader) read(row *evidence.Row) {
 	} else {
 		x.readOpen(r, row, isNew)
 	}
+}
+
+// areApart reports whether two acceptances of one id are too far apart to be the same one.
+func (x *rowReader) areApart(earlier, later evidence.Time) bool {
+	return earlier != 0 && earlier < later.Add(-x.settings.Lateness-x.snapshots.skew)
+}
+
+// isOfEarlierUse reports whether a row is of ended work whose id has been used again. Its time alone
+// cannot say so against a producer's, since a long transaction stamps its rows when it begins.
+func (x *rowReader) isOfEarlierUse(row *evidence.Row, e *entry) bool {
+	return row.State.Outcome() != evidence.None && e.is(isAccepted) && x.areApart(row.AcceptedAt, e.accepted) &&
+		(!e.is(isProduced) || e.is(isMarked) || row.AcceptedAt <= x.consumer.forgottenThrough)
 }
 
 // admit opens the account of a row that nothing else has shown.
@@ -162,8 +184,7 @@ func (x *rowReader) readEnded(r ref, row *evidence.Row) {
 		if row.AcceptedAt == 0 && s.at.Since(max(p.changed, t.relistedAt)) > q.policy.Retention/2 && !isSuspect(e, t) {
 			x.termsOf(x.progressOf(x.touch(r))).relistedAt = s.at
 		}
-	case p.has(redriven) && !s.judges(p.changed), e.is(isProduced) && !s.judges(e.accepted) && row.AcceptedAt != 0 &&
-		row.AcceptedAt < e.accepted.Add(-x.settings.Lateness-s.skew):
+	case p.has(redriven) && !p.has(bySnapshot) && !s.judges(p.changed), e.is(isProduced) && !s.judges(e.accepted) && x.areApart(row.AcceptedAt, e.accepted):
 		// The row may be about an earlier life of the id.
 	default:
 		x.enterFromRow(r, next, row)
@@ -203,6 +224,7 @@ func (x *rowReader) readOpen(r ref, row *evidence.Row, isNew bool) {
 		}
 		x.touch(r)
 		x.redrive(p, q)
+		x.setEligible(e, p, s.at)
 		p, t = x.peek(e)
 	}
 	switch row.State {
@@ -223,7 +245,7 @@ func (x *rowReader) readQueued(r ref, row *evidence.Row, q *queue) {
 	p, t := x.peek(e)
 	eligible := row.EligibleAt
 	switch {
-	case eligible == 0 && p.phase != queued:
+	case eligible == 0 && (p.phase != queued || x.relisted && row.Attempt > p.attempts):
 		eligible = x.backInQueue(p, &x.seen)
 	case eligible == 0:
 	case p.has(eligibilityKnown) && eligible == t.eligible:

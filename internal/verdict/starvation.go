@@ -10,6 +10,8 @@ type StarvationFacts struct {
 	OldestRunnableAge, Objective time.Duration
 	// OldestUsedUpAttempts says that the oldest runnable item has had max_attempts deliveries.
 	OldestUsedUpAttempts bool
+	// OldestMayBeGone says that other work has completed since it last failed, and nothing shows it queued again.
+	OldestMayBeGone bool
 	// Overtaken says that some work has been passed over for longer than running it would explain.
 	Overtaken bool
 	// OnlyBacklog says that all work delivered lately is adopted and of unknown age.
@@ -47,7 +49,7 @@ func Starvation(f *StarvationFacts) Verdict {
 	case f.withinObjective():
 		return notLate(f)
 	case f.OldestUsedUpAttempts:
-		return Verdict{PoisonedHead, AttemptsUsedUp, Confirmed}
+		return Verdict{PoisonedHead, AttemptsUsedUp, ConfirmedIf(!f.OldestMayBeGone)}
 	case !f.ConsumerSeen:
 		return uncertain(NoConsumerSeen)
 	case f.ExplainingGap != "":
