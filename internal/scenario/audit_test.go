@@ -50,7 +50,7 @@ func runAudit(t *testing.T, s *story, r *recording, cuts []time.Duration) (outco
 		got := outcome{exit: command.ProcessState.ExitCode()}
 		require.NoError(t, json.Unmarshal(stdout.Bytes(), &got), "%v: %s", err, &stderr)
 		assert.WithinDuration(t, cut, got.Cut, 0)
-		assert.Equal(t, exitStatusFor(got.Queues), got.exit, "exit status at %v", at)
+		assert.Equal(t, exitStatusFor(got), got.exit, "exit status at %v", at)
 		outcomes = append(outcomes, got)
 	}
 	return outcomes
@@ -72,12 +72,18 @@ func jsonLines(exports []export) []byte {
 	return append(bytes.Join(lines, []byte("\n")), '\n')
 }
 
-func exitStatusFor(queues []*queue) (status int) {
-	for _, q := range queues {
+// exitStatusFor also counts what was given up on before the last cut, which is no all-clear.
+func exitStatusFor(o outcome) (status int) {
+	for _, f := range o.Findings {
+		if f.State == "expired" && f.Reason != "completed_twice" {
+			return 1
+		}
+	}
+	for _, q := range o.Queues {
 		if !q.Conservation.words().match("conserved|unverifiable") || !q.Starvation.words().match("healthy|waiting|uncertain") {
 			return 1
 		}
-		if q.Conservation.Verdict == "unverifiable" || q.Starvation.Verdict == "uncertain" {
+		if q.Conservation.Verdict == "unverifiable" || q.Starvation.Verdict == "uncertain" || q.Settled["written_off"] > 0 {
 			status = 3
 		}
 	}

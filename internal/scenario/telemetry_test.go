@@ -136,7 +136,7 @@ func (r *recording) describe(s step, resource pcommon.Resource, attributes pcomm
 	resource.Attributes().PutStr("service.instance.id", cmp.Or(s.options["worker"], "w1"))
 	for _, key := range slices.Sorted(maps.Keys(s.options)) {
 		if text := s.options[key]; text != "" && !s.omits(key) && !slices.Contains(otherOptions, key) {
-			must(0, attributes.PutEmpty(cmp.Or(attributeOf[key], key)).FromRaw(r.value(s, key, text)))
+			must(0, attributes.PutEmpty(cmp.Or(attributeOf[key], strings.TrimPrefix(key, "."))).FromRaw(r.value(s, key, text)))
 		}
 	}
 }
