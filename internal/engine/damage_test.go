@@ -2,14 +2,12 @@ package engine_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -252,40 +250,4 @@ func TestStateThatCannotBeReadIsNotWrittenOver(t *testing.T) {
 			r.requireNoFalseFinding(rest.faults)
 		})
 	}
-}
-
-// gatedDisk holds each checkpoint write until it is let through.
-type gatedDisk struct {
-	*storetest.Disk
-	reached, proceed chan struct{}
-}
-
-func (d gatedDisk) Set(ctx context.Context, key string, value []byte) error {
-	if strings.Contains(key, "checkpoint") && d.reached != nil {
-		d.reached <- struct{}{}
-		<-d.proceed
-	}
-	return d.Disk.Set(ctx, key, value)
-}
-
-func TestEvidenceThatArrivesDuringACheckpointIsTakenAndKept(t *testing.T) {
-	s, r := newScript(4, 30), newRig(t, quickConfig(), nil)
-	gate := &gatedDisk{Disk: storetest.NewDisk(nil)}
-	require.NoError(t, r.Restore(t.Context(), gate, r.now))
-	r.play(s.requests[:20]...)
-
-	gate.reached, gate.proceed = make(chan struct{}), make(chan struct{})
-	var closing sync.WaitGroup
-	now := r.now
-	closing.Go(func() { assert.NoError(t, r.Close(t.Context(), now)) })
-	<-gate.reached
-	r.send(s.requests[20])
-	r.send(s.requests[21])
-	close(gate.proceed)
-	closing.Wait()
-
-	r.disk = gate.Disk
-	r.crash(0)
-	r.play(s.requests[22:]...)
-	assert.ElementsMatch(t, s.faults, r.accused())
 }

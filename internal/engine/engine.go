@@ -146,8 +146,8 @@ func (e *Engine) admit(ctx context.Context, call *extraction, stats profile.Stat
 			}
 		}
 	}
-	e.record(ctx, &record{kind: batchRecord, batch: batch})
 	e.enqueue(newParcel(batch))
+	e.record(ctx, &record{kind: batchRecord, batch: batch})
 }
 
 func parcelBytes(b *evidence.Batch) int64 {
@@ -209,8 +209,8 @@ func (e *Engine) Cut(ctx context.Context, now time.Time) *ledger.Cut {
 		e.declare(outage)
 	}
 	r.outages = e.outages
-	e.record(ctx, &r)
 	parcels := e.beginCut(&r)
+	e.record(ctx, &r)
 	e.intake.Unlock()
 
 	cut := e.makeCut(&r, parcels)
@@ -265,12 +265,12 @@ func (e *Engine) Pending() []Notice {
 	return slices.Clone(e.outbox.notices)
 }
 
-// Delivered takes a notice, and all before it, out of the outbox.
+// Delivered takes a notice out of the outbox.
 func (e *Engine) Delivered(ctx context.Context, seq uint64) {
 	e.intake.Lock()
 	defer e.intake.Unlock()
-	if e.outbox.remove(seq) {
-		e.record(ctx, &record{kind: deliveryRecord, cut: evidence.Time(seq)})
+	if n, found := e.outbox.remove(func(n *Notice) bool { return n.Seq == seq }); found {
+		e.record(ctx, &record{kind: deliveryRecord, cut: evidence.Time(seq), digest: n.digest()})
 	}
 }
 

@@ -2,93 +2,38 @@ package engine
 
 import (
 	"context"
-	"slices"
+	"fmt"
+	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
-	"github.com/workledger/workledger/internal/ledger"
 	"github.com/workledger/workledger/internal/store"
-	"github.com/workledger/workledger/internal/verdict"
-	"github.com/workledger/workledger/internal/wire"
 )
-
-// The journal holds every input of the engine in order, so replaying it repeats the same cuts and notices.
-type recordKind uint8
-
-const (
-	batchRecord recordKind = iota + 1
-	cutRecord
-	deliveryRecord
-	outageRecord
-	// aliveRecord only shows until when the engine ran.
-	aliveRecord
-	resumeRecord
-)
-
-// record is one journal entry. A batch's bytes follow the rest.
-type record struct {
-	kind recordKind
-	// at is the clock, and cut the cut that was made, whose notice was delivered, or that a restart waits for.
-	at, cut evidence.Time
-	// afterLoss says that records before this one could not be written.
-	afterLoss, unsaved bool
-	outages            []ledger.Outage
-	batch              evidence.Batch
-	// flow is stored with all but batches, since telemetry that holds no evidence is not journalled.
-	flow flow
-}
-
-func (r *record) walk(c *wire.Codec) {
-	wire.Number(c, &r.kind)
-	wire.Number(c, &r.at, &r.cut)
-	c.Flags(&r.afterLoss, &r.unsaved)
-	if walkOutages(c, &r.outages); r.kind != batchRecord {
-		r.flow.walk(c)
-	}
-}
-
-func walkOutages(c *wire.Codec, outages *[]ledger.Outage) {
-	wire.List(c, outages, func(o *ledger.Outage) {
-		wire.Number(c, &o.From, &o.To)
-		c.Texts((*string)(&o.Reason))
-		c.Flags(&o.Lost)
-		c.Check(slices.Contains(verdict.Gaps[:], o.Reason))
-	})
-}
-
-func (r *record) head() (head []byte) {
-	c := wire.NewEncoder(func(chunk []byte) error { head = wire.AppendText(nil, chunk); return nil })
-	r.walk(c)
-	_ = c.Close() // Its flush cannot fail.
-	return head
-}
-
-func parseRecord(data []byte) (r record, err error) {
-	in := wire.NewReader(data)
-	head := in.Bytes()
-	c := wire.NewDecoder(func() (chunk []byte, _ error) { chunk, head = head, nil; return chunk, nil })
-	if r.walk(c); c.Err() != nil || r.kind != batchRecord {
-		return r, c.Err()
-	}
-	r.batch, err = evidence.ParseBatch(data[in.Pos():])
-	return r, err
-}
 
 // journal is the state of writing to storage.
 type journal struct {
 	// store is nil without storage, and while it cannot be read.
 	store *store.Store
-	// err is why a crash now would lose evidence. A checkpoint clears it.
-	err error
-	// lostRecords says that the last record could not be written.
+	// position is the number of the write that is under way, or of the next.
+	position uint64
+	// queued gathers records while a write is under way. stalled says that callers no longer wait for that.
+	queued           *write
+	writing, stalled bool
+
+	// err is why a crash now could lose evidence, and lostRecords says that it would. A checkpoint clears both.
+	err         error
 	lostRecords bool
 	failures    int
-	// markedWhole says that the store is known to bear that mark.
-	markedWhole bool
 	// damage is what was found at start-up, which is reported until damageUntil.
 	damage      error
 	damageUntil evidence.Time
 	// bytes is the cost of the journal since the checkpoint, which has checkpointBytes.
 	bytes, checkpointBytes int64
+}
+
+// write is the records that go to storage together, so that concurrent batches share one fsync.
+type write struct {
+	parts [][]byte
+	done  chan struct{}
 }
 
 func (j *journal) problem(now evidence.Time) error {
@@ -98,20 +43,77 @@ func (j *journal) problem(now evidence.Time) error {
 	return j.err
 }
 
-// recordOverhead weighs a small record by what it costs to read, more than by its size.
-const recordOverhead = 2048
+func (j *journal) noteLoss(err error) {
+	j.err, j.lostRecords = err, true
+	j.failures++
+}
 
-// record writes to the journal. It needs intake. A sender that gives up must not cut the write short.
+const (
+	// recordOverhead weighs a small record by what it costs to read, more than by its size.
+	recordOverhead = 2048
+	// maxStall is how long a disk may hold up telemetry. The Collector's exporters give up after 5 s.
+	maxStall = 4 * time.Second
+)
+
+var errStalled = fmt.Errorf("storage has not answered for %s", maxStall)
+
+// record writes to the journal. It needs intake, and lets go of it while it waits, so the engine must
+// already be as the record leaves it.
 func (e *Engine) record(ctx context.Context, r *record) {
 	j := &e.journal
 	if j.store == nil {
 		return
 	}
-	r.at, r.flow, r.afterLoss = e.aliveAt, e.flow, j.lostRecords
-	err := j.store.Append(context.WithoutCancel(ctx), r.head(), r.batch.Bytes())
-	if j.lostRecords = err != nil; err != nil {
-		j.err, j.markedWhole = err, false
-		j.failures++
+	if j.stalled {
+		j.noteLoss(errStalled)
+		return
 	}
+	if j.queued == nil {
+		j.queued = &write{done: make(chan struct{})}
+	}
+	w := j.queued
+	r.at, r.flow, r.afterLoss = e.aliveAt, e.flow, j.lostRecords
+	w.parts = append(w.parts, r.head(), r.batch.Bytes())
 	j.bytes += int64(len(r.batch.Bytes())) + recordOverhead
+	if !j.writing {
+		j.writing = true
+		// A sender that gives up must not cut the write short.
+		go e.writeQueued(context.WithoutCancel(ctx), j.store)
+	}
+
+	e.intake.Unlock()
+	select {
+	case <-w.done:
+		e.intake.Lock()
+	case <-time.After(maxStall):
+		e.intake.Lock()
+		j.stalled = j.writing
+		j.noteLoss(errStalled)
+	}
+}
+
+// writeQueued runs until no record waits. One runs at a time.
+func (e *Engine) writeQueued(ctx context.Context, s *store.Store) {
+	j := &e.journal
+	e.intake.Lock()
+	defer e.intake.Unlock()
+	unlocked := func(work func() error) error {
+		e.intake.Unlock()
+		defer e.intake.Lock()
+		return work()
+	}
+	for j.queued != nil {
+		w := j.queued
+		j.queued = nil
+		if err := unlocked(func() error { return s.Append(ctx, w.parts...) }); err != nil {
+			j.noteLoss(err)
+		}
+		whole := !j.lostRecords
+		if err := unlocked(func() error { return s.Mark(ctx, whole) }); err != nil && j.err == nil {
+			j.err = err
+		}
+		j.position, j.stalled = s.Position(), false
+		close(w.done)
+	}
+	j.writing = false
 }

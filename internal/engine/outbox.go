@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/workledger/workledger/internal/ledger"
 	"github.com/workledger/workledger/internal/verdict"
 )
@@ -34,6 +36,15 @@ const (
 
 func (n *Notice) size() int {
 	return len(n.Findings) + len(n.Overdue) + len(n.WriteOffs) + len(n.Omitted) + len(n.Changes)
+}
+
+// digest stands for the notice's findings, in whatever order.
+func (n *Notice) digest() (sum uint64) {
+	for i := range n.Findings {
+		f := &n.Findings[i]
+		sum += xxhash.Sum64String(f.ID + string(f.State) + string(f.Verdict.Confidence))
+	}
+	return sum
 }
 
 func newNotice(events ledger.Events, changes []Change) Notice {
@@ -107,12 +118,14 @@ func (b *outbox) add(n Notice) {
 	}
 }
 
-// remove drops the notices up to and including seq, and reports whether there were any.
-func (b *outbox) remove(seq uint64) bool {
-	n := 0
-	for ; n < len(b.notices) && b.notices[n].Seq <= seq; n++ {
-		b.size -= b.notices[n].size()
+// remove takes out the first notice that matches.
+func (b *outbox) remove(matches func(*Notice) bool) (n Notice, found bool) {
+	for i := range b.notices {
+		if matches(&b.notices[i]) {
+			n = b.notices[i]
+			b.notices, b.size = slices.Delete(b.notices, i, i+1), b.size-n.size()
+			return n, true
+		}
 	}
-	b.notices = slices.Delete(b.notices, 0, n)
-	return n > 0
+	return n, false
 }

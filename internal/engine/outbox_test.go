@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/workledger/workledger/internal/engine"
 	"github.com/workledger/workledger/internal/engine/enginetest"
 	"github.com/workledger/workledger/internal/ledger"
+	"github.com/workledger/workledger/internal/store/storetest"
+	"github.com/workledger/workledger/internal/verdict"
 )
 
 func TestNoticesOutlastExporterErrorsAndRestarts(t *testing.T) {
@@ -98,4 +101,20 @@ func TestAFullOutboxCountsWhatItDrops(t *testing.T) {
 	assert.Equal(t, all, held+omitted)
 	newest := pending[len(pending)-1]
 	assert.Equal(t, flowing.told[uint64(flowing.Latest().At)], newest)
+}
+
+func TestWhatNewSettingsFindInTheJournalIsTold(t *testing.T) {
+	s, cfg := newScript(1, 20), quickConfig()
+	cfg.Defaults.MissingAfter = time.Hour
+	r := newRig(t, cfg, storetest.NewDisk(nil))
+	r.play(s.requests...)
+	require.Less(t, len(r.accused()), len(s.faults))
+
+	r.forget()
+	r.cfg = quickConfig()
+	r.crash(0)
+	r.cut()
+	assert.Subset(t, r.accused(), slices.DeleteFunc(s.faults, func(f enginetest.Fault) bool {
+		return f.Verdict != verdict.Missing || f.Queue == "reports"
+	}))
 }

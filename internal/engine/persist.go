@@ -67,19 +67,20 @@ const minJournalBytes = 1 << 20
 func (e *Engine) checkpointIfDue(ctx context.Context) {
 	e.intake.Lock()
 	j := &e.journal
-	due := j.store != nil && (j.err != nil || j.bytes > max(2*j.checkpointBytes, minJournalBytes))
+	due := j.store != nil && !j.stalled && (j.err != nil || j.bytes > max(2*j.checkpointBytes, minJournalBytes))
 	e.intake.Unlock()
 	if due {
 		_ = e.checkpoint(ctx) // Status reports it.
 	}
 }
 
-// checkpoint needs cutting, which keeps the ledger still. Ingest goes on meanwhile.
+// checkpoint needs cutting, which keeps the ledger still. Ingest goes on meanwhile. A batch that
+// was still being written is in both checkpoint and journal, and counts once like any repeat.
 func (e *Engine) checkpoint(ctx context.Context) error {
 	j := &e.journal
 	e.intake.Lock()
 	m := image{e.writer, e.lastCut, e.aliveAt, e.flow, slices.Clone(e.outages), slices.Clone(e.inbox), slices.Clone(e.outbox.notices), e.flips}
-	position, covered, failures := j.store.Position(), j.bytes, j.failures
+	position, covered, failures := j.position, j.bytes, j.failures
 	e.intake.Unlock()
 
 	size, err := j.store.Checkpoint(ctx, position, func(c *wire.Codec) {
@@ -94,12 +95,10 @@ func (e *Engine) checkpoint(ctx context.Context) error {
 		return err
 	}
 	j.bytes, j.checkpointBytes = j.bytes-covered, size
-	if j.failures != failures {
-		return j.err
-	}
-	if j.err, j.lostRecords = nil, false; !j.markedWhole {
-		j.err = j.store.MarkWhole(ctx)
-		j.markedWhole = j.err == nil
+	if j.failures == failures {
+		j.err, j.lostRecords = nil, false
+		// The write brings the store's mark up to date.
+		e.record(ctx, &record{kind: aliveRecord})
 	}
 	return j.err
 }
@@ -124,14 +123,16 @@ func (e *Engine) Restore(ctx context.Context, client storage.Client, now time.Ti
 		// What could not be read may be sound, and must not be written over.
 		e.journal.err = fmt.Errorf("%w; the ledger runs without storage until it is restarted", err)
 		e.noteDamage(e.journal.err, at, at)
-		s.MarkLoss(ctx)
+		_ = s.Mark(ctx, false) // The disk may not allow even this.
 		e.aliveAt = max(e.aliveAt, at)
 		return nil
 	}
-	e.journal.store = s
+	e.journal.store, e.journal.position = s, s.Position()
 	if !s.IsEmpty() {
+		e.intake.Lock()
 		r := e.resume(at)
 		e.record(ctx, &r)
+		e.intake.Unlock()
 	}
 	if s.IsEmpty() || e.journal.damage != nil {
 		_ = e.checkpoint(ctx) // Status reports it.
@@ -141,6 +142,7 @@ func (e *Engine) Restore(ctx context.Context, client storage.Client, now time.Ti
 
 func (e *Engine) noteDamage(err error, lostThrough, now evidence.Time) {
 	e.logger.Error("Stored state could not be read in full", zap.Error(err))
+	e.journal.lostRecords = true
 	e.journal.damage, e.journal.damageUntil = err, now.Add(e.cfg.Lateness+2*e.cfg.CutInterval)
 	e.declareLoss(lostThrough)
 }
@@ -187,22 +189,24 @@ func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) (e
 
 	damaged := false
 	err = s.Replay(ctx, func(data []byte) {
-		r, err := parseRecord(data)
+		records, err := parseRecords(data)
 		if err != nil {
 			damaged = true
 			return
 		}
 		if damaged {
-			e.noteDamage(fmt.Errorf("%w: a part of the journal is unreadable", store.ErrDamaged), r.at, now)
+			e.noteDamage(fmt.Errorf("%w: a part of the journal is unreadable", store.ErrDamaged), records[0].at, now)
 			damaged = false
 		}
-		e.replay(&r)
+		for i := range records {
+			e.replay(&records[i])
+		}
 		e.journal.bytes += int64(len(data)) + recordOverhead
 	})
 	if damaged {
 		e.noteDamage(fmt.Errorf("%w: the end of the journal is unreadable", store.ErrDamaged), now, now)
 	}
-	if e.journal.markedWhole = s.IsWhole(ctx); !e.journal.markedWhole && err == nil {
+	if err == nil && !s.IsWhole(ctx) {
 		e.noteDamage(errors.New("some evidence could not be stored before the last stop"), now, now)
 	}
 	return err
@@ -241,7 +245,8 @@ func (e *Engine) replay(r *record) {
 			e.makeCut(r, e.beginCut(r))
 		}
 	case deliveryRecord:
-		e.outbox.remove(uint64(r.cut))
+		// Under other settings, the cut may have found what the delivered notice did not tell.
+		e.outbox.remove(func(n *Notice) bool { return n.Seq == uint64(r.cut) && n.digest() == r.digest })
 	case resumeRecord:
 		e.ledger.HoldUntil(r.cut)
 	}
@@ -267,8 +272,7 @@ func (e *Engine) resume(now evidence.Time) record {
 	return record{kind: resumeRecord, cut: held, outages: e.outages}
 }
 
-// Close ends the journal, and writes a checkpoint if that would shorten the restart by much.
-// Evidence is safe without it.
+// Close ends the journal and writes a checkpoint, which shortens the restart. Evidence is safe without it.
 func (e *Engine) Close(ctx context.Context, now time.Time) error {
 	e.cutting.Lock()
 	defer e.cutting.Unlock()
@@ -276,10 +280,12 @@ func (e *Engine) Close(ctx context.Context, now time.Time) error {
 	e.intake.Lock()
 	e.noteAlive(evidence.At(now))
 	e.record(ctx, &record{kind: aliveRecord, outages: e.outages})
-	due := j.store != nil && (j.err != nil || j.bytes > j.checkpointBytes/8)
+	stores, stalled := j.store != nil, j.stalled
 	e.intake.Unlock()
 	var err error
-	if due {
+	if stalled {
+		err = errStalled
+	} else if stores {
 		err = e.checkpoint(ctx)
 	}
 	e.intake.Lock()

@@ -102,7 +102,7 @@ func TestDowntimeWithinTheLatenessChangesNoFindingAndNoCounter(t *testing.T) {
 			}
 			broken.play(request)
 		}
-		assert.ElementsMatch(t, slices.Collect(maps.Keys(unbroken.opened())), slices.Collect(maps.Keys(broken.opened())))
+		assert.ElementsMatch(t, slices.Collect(maps.Keys(unbroken.found)), slices.Collect(maps.Keys(broken.found)))
 		assert.Equal(t, counters(unbroken.Latest()), counters(broken.Latest()))
 		assert.False(t, broken.sawGap(verdict.Downtime))
 	})

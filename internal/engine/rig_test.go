@@ -3,7 +3,6 @@ package engine_test
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -70,14 +69,16 @@ type rig struct {
 	cfg  engine.Config
 	disk *storetest.Disk
 	now  time.Time
-	// told holds the notices that were delivered, by Seq. None are while exporterDown.
+	// told holds the notices that were delivered, by Seq, and found their findings by id. None are while exporterDown.
 	told         map[uint64]engine.Notice
+	found        map[string]ledger.Finding
 	exporterDown bool
 }
 
 // newRig starts an engine on a disk, which may be nil.
 func newRig(t testing.TB, cfg engine.Config, disk *storetest.Disk) *rig {
-	r := &rig{t: t, cfg: cfg, disk: disk, now: start, told: map[uint64]engine.Notice{}}
+	r := &rig{t: t, cfg: cfg, disk: disk, now: start}
+	r.forget()
 	require.NoError(t, r.boot())
 	return r
 }
@@ -86,10 +87,13 @@ func newStoredRig(t testing.TB) *rig { return newRig(t, quickConfig(), storetest
 
 // newRigAt starts an engine on a copy of stored state.
 func newRigAt(t testing.TB, now time.Time, records storetest.Records) *rig {
-	r := &rig{t: t, cfg: quickConfig(), disk: storetest.NewDisk(records), now: now, told: map[uint64]engine.Notice{}}
+	r := &rig{t: t, cfg: quickConfig(), disk: storetest.NewDisk(records), now: now}
+	r.forget()
 	require.NoError(t, r.boot())
 	return r
 }
+
+func (r *rig) forget() { r.told, r.found = map[uint64]engine.Notice{}, map[string]ledger.Finding{} }
 
 // boot replaces the engine without warning it.
 func (r *rig) boot() (err error) {
@@ -125,8 +129,8 @@ func (r *rig) cut() {
 	}
 	for _, notice := range r.Pending() {
 		notice.WriteOffs = inFixedOrder(notice.WriteOffs)
-		if earlier, repeated := r.told[notice.Seq]; repeated {
-			require.Equal(r.t, earlier, notice, "a notice that is sent again must be the same")
+		for _, f := range notice.Findings {
+			r.found[f.ID] = f
 		}
 		r.told[notice.Seq] = notice
 		r.Delivered(r.t.Context(), notice.Seq)
@@ -149,21 +153,8 @@ func (r *rig) play(requests ...enginetest.Request) {
 	}
 }
 
-// opened returns each finding as it was first told.
-func (r *rig) opened() map[string]ledger.Finding {
-	findings := map[string]ledger.Finding{}
-	for _, seq := range slices.Sorted(maps.Keys(r.told)) {
-		for _, f := range r.told[seq].Findings {
-			if _, known := findings[f.ID]; !known {
-				findings[f.ID] = f
-			}
-		}
-	}
-	return findings
-}
-
 func (r *rig) accused() (faults []enginetest.Fault) {
-	for _, f := range r.opened() {
+	for _, f := range r.found {
 		work := cmp.Or(f.Work.ID, pcommon.SpanID(f.Work.Context.Span).String())
 		faults = append(faults, enginetest.Fault{Verdict: f.Verdict.Name, Queue: f.Queue.Queue, Group: f.Queue.Group, Work: work})
 	}

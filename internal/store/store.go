@@ -62,8 +62,8 @@ type Store struct {
 	// unsure is a manifest whose write failed, and may have taken effect all the same.
 	unsure *manifest
 	next   uint64
-	// markedLoss says that wholeKey is known to be absent.
-	markedLoss bool
+	// whole is what wholeKey says, if knowsMark.
+	whole, knowsMark bool
 }
 
 // Open reads the manifest. With ErrDamaged it also returns the store, for SetAside.
@@ -139,31 +139,33 @@ func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
 	}
 }
 
-// Append adds a record made of parts. A failure marks a loss, and the next record takes its place.
+// Append adds a record made of parts. After a failure, the next record takes its place.
 func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
 	if err := s.set(ctx, s.journal.journalKey(s.next), 0, parts...); err != nil {
-		s.MarkLoss(ctx)
 		return err
 	}
 	s.next++
 	return nil
 }
 
-// MarkLoss tells the next process, if the disk allows, that the journal lacks something.
-func (s *Store) MarkLoss(ctx context.Context) {
-	s.markedLoss = s.markedLoss || s.client.Delete(ctx, wholeKey) == nil
+// Mark tells the next process whether checkpoint and journal hold all that was given to them.
+func (s *Store) Mark(ctx context.Context, whole bool) (err error) {
+	switch {
+	case s.knowsMark && s.whole == whole:
+	case whole:
+		err = s.set(ctx, wholeKey, 0)
+	default:
+		err = s.client.Delete(ctx, wholeKey)
+	}
+	s.whole, s.knowsMark = whole, err == nil
+	return err
 }
 
-// MarkWhole says that a checkpoint holds whatever the journal lacked.
-func (s *Store) MarkWhole(ctx context.Context) error {
-	s.markedLoss = false
-	return s.set(ctx, wholeKey, 0)
-}
-
-// IsWhole reports whether the last mark was MarkWhole.
+// IsWhole returns the last mark. One that cannot be read vouches for nothing.
 func (s *Store) IsWhole(ctx context.Context) bool {
-	mark, _ := s.get(ctx, wholeKey) // One that cannot be read vouches for nothing.
-	return mark != nil
+	mark, err := s.get(ctx, wholeKey)
+	s.whole, s.knowsMark = mark != nil, err == nil
+	return s.whole
 }
 
 // Position returns the number of the next journal record.
@@ -240,7 +242,6 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
 	s.journal, s.next = s.manifest, 0
-	s.MarkLoss(ctx)
 	raw, err := s.client.Get(ctx, manifestKey)
 	if err == nil {
 		err = s.client.Set(ctx, setAsideKey, raw)

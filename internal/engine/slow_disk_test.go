@@ -1,0 +1,110 @@
+package engine_test
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/workledger/workledger/internal/engine/enginetest"
+	"github.com/workledger/workledger/internal/store/storetest"
+	"github.com/workledger/workledger/internal/verdict"
+)
+
+// slowDisk takes its time, on synctest's clock, over the writes whose key has a part.
+type slowDisk struct {
+	*storetest.Disk
+	part  string
+	delay atomic.Int64
+}
+
+func (d *slowDisk) Set(ctx context.Context, key string, value []byte) error {
+	if strings.Contains(key, d.part) {
+		time.Sleep(time.Duration(d.delay.Load()))
+	}
+	return d.Disk.Set(ctx, key, value)
+}
+
+// slowDown plays some requests, and then makes the disk slow.
+func slowDown(t *testing.T, part string, delay time.Duration, first []enginetest.Request) (*rig, *slowDisk) {
+	r, disk := newRig(t, quickConfig(), nil), &slowDisk{Disk: storetest.NewDisk(nil), part: part}
+	require.NoError(t, r.Restore(t.Context(), disk, r.now))
+	r.disk = disk.Disk
+	r.play(first...)
+	disk.delay.Store(int64(delay))
+	return r, disk
+}
+
+func TestNoBatchWaitsForACheckpointAndNoneIsLostToIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScript(4, 30)
+		r, _ := slowDown(t, "checkpoint", time.Minute, s.requests[:20])
+		var closing sync.WaitGroup
+		now, began := r.now, time.Now()
+		closing.Go(func() { assert.NoError(t, r.Close(t.Context(), now)) })
+		synctest.Wait()
+		r.send(s.requests[20])
+		r.send(s.requests[21])
+		assert.Zero(t, time.Since(began))
+		closing.Wait()
+
+		r.crash(0)
+		r.play(s.requests[22:]...)
+		assert.ElementsMatch(t, s.faults, r.accused())
+	})
+}
+
+func TestConcurrentBatchesShareAWriteAndAllAreKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const writeTakes = 10 * time.Millisecond
+		s := newScript(4, 30)
+		r, _ := slowDown(t, "journal", writeTakes, s.requests[:20])
+		var senders sync.WaitGroup
+		began := time.Now()
+		r.now = s.requests[22].At
+		for _, request := range s.requests[20:23] {
+			senders.Go(func() { r.Traces(t.Context(), request.Traces, r.now) })
+			senders.Go(func() { r.Logs(t.Context(), request.Logs, r.now) })
+		}
+		senders.Wait()
+		assert.LessOrEqual(t, time.Since(began), 2*writeTakes)
+
+		r.crash(0)
+		r.play(s.requests[23:]...)
+		assert.ElementsMatch(t, s.faults, r.accused())
+	})
+}
+
+func TestADiskThatHangsHoldsUpTelemetryOnlyOnce(t *testing.T) {
+	for name, recovers := range map[string]bool{"it recovers": true, "a crash follows": false} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newScript(4, 40)
+				r, disk := slowDown(t, "journal", time.Hour, s.requests[:20])
+				began := time.Now()
+				r.play(s.requests[20:23]...)
+				assert.Less(t, time.Since(began), 5*time.Second)
+				require.ErrorContains(t, r.Status().StorageErr, "has not answered")
+				assert.Contains(t, r.queue("orders").Gaps, verdict.Capacity)
+
+				disk.delay.Store(0)
+				if time.Sleep(time.Hour); recovers {
+					r.play(s.requests[23])
+					require.NoError(t, r.Status().StorageErr)
+				}
+				r.crash(0)
+				r.play(s.requests[23:]...)
+				r.requireNoFalseFinding(s.faults)
+				if assert.Equal(t, !recovers, r.sawGap(verdict.Downtime)); recovers {
+					assert.ElementsMatch(t, s.faults, r.accused())
+				}
+			})
+		})
+	}
+}
