@@ -23,7 +23,7 @@ import (
 // patience bounds every wait. No test is timed by it.
 const patience = 90 * time.Second
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(200 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "gave up waiting until %s", what)
@@ -117,11 +117,11 @@ func (b *browser) texts(selector string) []string {
 
 // click finds and clicks in one step, since a refresh may replace the element between two.
 func click(selector string) step {
-	return chromedp.Evaluate[chromedp.Void]("document.querySelector(`"+selector+"`).click()")
+	return chromedp.Evaluate[chromedp.Void]("document.querySelector(`" + selector + "`).click()")
 }
 
 func choose(name, value string) step {
-	return chromedp.Evaluate[chromedp.Void](`{ const s = document.querySelector("select[name=`+name+`]"); s.value = "`+value+`";
+	return chromedp.Evaluate[chromedp.Void](`{ const s = document.querySelector("select[name=` + name + `]"); s.value = "` + value + `";
 		for (const kind of ["input", "change"]) s.dispatchEvent(new Event(kind, {bubbles: true})) }`)
 }
 

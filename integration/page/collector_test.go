@@ -32,6 +32,7 @@ processors:
     status: {endpoint: %q, trace_url: "https://traces.example/trace/{trace_id}"}
 exporters:
   file: {path: %q}
+  nop:
 service:
   telemetry: {metrics: {level: none}}
   pipelines:
@@ -43,19 +44,19 @@ func binary(name string) string {
 }
 
 type collector struct {
-	t                         *testing.T
+	t                         testing.TB
 	otlp, page, config, saved string
 	stop                      func()
 }
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
 
-func startCollector(t *testing.T, objective time.Duration) *collector {
+func startCollector(t testing.TB, objective time.Duration, flags ...string) *collector {
 	dir, otlp, page := t.TempDir(), freeAddress(t), freeAddress(t)
 	c := &collector{
 		t: t, otlp: "http://" + otlp, page: "http://" + page,
@@ -63,7 +64,7 @@ func startCollector(t *testing.T, objective time.Duration) *collector {
 	}
 	require.NoError(t, os.WriteFile(c.config, fmt.Appendf(nil, collectorConfig, otlp, objective, page, c.saved), 0o600))
 	var output bytes.Buffer
-	cmd := exec.Command(binary("otelcol-workledger"), "--config", c.config)
+	cmd := exec.Command(binary("otelcol-workledger"), append(flags, "--config", c.config)...)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	require.NoError(t, cmd.Start(), "run make build first")
 	c.stop = sync.OnceFunc(func() {

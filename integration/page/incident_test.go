@@ -60,6 +60,20 @@ func (e *events) snapshot(q queue, since time.Time, rows []object) {
 	})["body"] = object{"stringValue": string(body)}
 }
 
+func (e *events) request() []byte {
+	body, _ := json.Marshal(object{"resourceLogs": []object{{"scopeLogs": []object{{"logRecords": *e}}}}})
+	return body
+}
+
+func (c *collector) post(request []byte) (ok bool) {
+	response, err := http.Post(c.otlp+"/v1/logs", "application/json", bytes.NewReader(request))
+	if !assert.NoError(c.t, err) {
+		return false
+	}
+	defer response.Body.Close()
+	return assert.Equal(c.t, http.StatusOK, response.StatusCode)
+}
+
 // play sends the events of one step each second, until the returned function is called.
 func (c *collector) play(step func(second int, e *events)) (stop func()) {
 	done := make(chan struct{})
@@ -68,13 +82,9 @@ func (c *collector) play(step func(second int, e *events)) (stop func()) {
 		for second, ticks := 0, time.Tick(time.Second); ; second++ {
 			var e events
 			step(second, &e)
-			body, _ := json.Marshal(object{"resourceLogs": []object{{"scopeLogs": []object{{"logRecords": e}}}}})
-			response, err := http.Post(c.otlp+"/v1/logs", "application/json", bytes.NewReader(body))
-			if !assert.NoError(c.t, err) {
+			if !c.post(e.request()) {
 				return
 			}
-			response.Body.Close()
-			assert.Equal(c.t, http.StatusOK, response.StatusCode)
 			select {
 			case <-ticks:
 			case <-done:

@@ -50,6 +50,15 @@ func TestAnIncident(t *testing.T) {
 		b.requireQuiet(c.page)
 	})
 
+	t.Run("from a starved queue to its oldest job", func(t *testing.T) {
+		b := openBrowser(t)
+		b.follow(chromedp.Navigate(c.page))
+		assert.Contains(t, b.texts(`[data-key^=reports] .facts`)[0], "0 of 4 slots busy")
+		b.follow(click(`[data-key^=reports] .facts a`))
+		assert.Equal(t, []string{"report-3"}, b.texts("h1"))
+		assert.Empty(t, b.texts(".item.ok"), "a starving job is not marked as fine")
+	})
+
 	t.Run("search and filters", func(t *testing.T) {
 		b := openBrowser(t)
 		for _, query := range []string{oddID, traceOf(oddID)} {

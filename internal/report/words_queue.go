@@ -139,12 +139,17 @@ var starvationWords = map[verdict.Reason]Words{
 	},
 }
 
+// StarvationCause describes a queue's starvation verdict without its figures.
+func StarvationCause(q *ledger.Queue) Words {
+	if w, known := starvationWords[q.Starvation.Reason]; known {
+		return w
+	}
+	return GapWords(q, q.Starvation.Reason)
+}
+
 // StarvationWords describes a queue's starvation verdict at a cut, with the facts that it rests on.
 func StarvationWords(q *ledger.Queue, at evidence.Time) Words {
-	w, known := starvationWords[q.Starvation.Reason]
-	if !known {
-		w = GapWords(q, q.Starvation.Reason)
-	}
+	w := StarvationCause(q)
 	if q.Oldest != (ledger.Work{}) || q.OldestAge > 0 {
 		attempts := "with no attempt yet"
 		if q.OldestAttempts > 0 {

@@ -144,7 +144,7 @@ func TestAReportNeedsNoServer(t *testing.T) {
 	require.NoError(t, (&status.Report{Cut: b.cut, Findings: b.findings, History: status.NewHistory(0)}).Write(&file))
 	assert.Contains(t, file.String(), "pay-2")
 	for _, reference := range regexp.MustCompile(`(?:href|src|action)="[^"]*`).FindAllString(file.String(), -1) {
-		assert.True(t, strings.HasPrefix(reference, `href="data:`), reference)
+		assert.Regexp(t, `^href="(data:|#)`, reference)
 	}
 }
 

@@ -46,10 +46,13 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"count":   report.Count,
 	"age":     report.Age,
 	"since":   func(later, earlier time.Time) string { return report.Age(max(later.Sub(earlier), 0)) },
-	"clock":   func(t time.Time) string { return t.Format(time.DateTime) + " UTC" },
-	"moment":  func(t time.Time) string { return t.Format(report.MomentLayout) },
-	"number":  func(n any) string { return message.NewPrinter(language.English).Sprint(n) },
-	"spaced":  func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+	"ago": func(now, then time.Time) string {
+		return report.Age(max(now.Sub(then), 0).Truncate(time.Second)) + " ago"
+	},
+	"clock":  func(t time.Time) string { return t.Format(time.DateTime) + " UTC" },
+	"moment": func(t time.Time) string { return t.Format(report.MomentLayout) },
+	"number": func(n any) string { return message.NewPrinter(language.English).Sprint(n) },
+	"spaced": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 	"keyQuery": func(name report.QueueName) template.URL {
 		values := url.Values{}
 		for i, part := range keyParts((*ledger.QueueKey)(&name)) {
@@ -113,6 +116,8 @@ type queueView struct {
 	Level          report.Level
 	Past           string
 	Open           int64
+	Cut            time.Time
+	Cause          report.Words
 	Oldest         report.Work
 	Shares         []share
 	Chart          chart
@@ -126,7 +131,7 @@ func newQueueViews(queues []*ledger.Queue, at evidence.Time, history *History, p
 	for i, q := range queues {
 		v := queueView{
 			Queue: report.NewQueue(q, at), Live: live, Level: past.Level(q), Past: past.Note(q),
-			Shares: newShares(q), Chart: newChart(history.upTo(q, at), q.Objective),
+			Cut: at.UTC(), Cause: report.StarvationCause(q), Shares: newShares(q), Chart: newChart(history.upTo(q, at), q.Objective),
 		}
 		v.Unfolded = len(queues) == 1 || i < maxUnfolded && v.Level >= report.LevelSuspected
 		v.Oldest = report.Work{WorkID: v.Starvation.OldestWorkID, TraceID: v.Starvation.OldestTraceID}
@@ -155,6 +160,19 @@ func newFindingViews(findings []ledger.Finding, at evidence.Time, links report.T
 type itemView struct {
 	report.Item
 	Live bool
+}
+
+// Tone is the item's class on the page. Only work that ended well is green: open work may be starving.
+func (v itemView) Tone() string {
+	switch {
+	case v.Level() != report.LevelOK:
+		return v.Level().String()
+	case v.Open:
+		return "open"
+	case v.State == ledger.EndCompleted.String():
+		return report.LevelOK.String()
+	}
+	return "closed"
 }
 
 func newItemViews(items []ledger.Item, at evidence.Time, links report.TraceURL, live bool) []itemView {
