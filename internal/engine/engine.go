@@ -248,10 +248,12 @@ func (e *Engine) makeCut(r *record, parcels []*parcel) *ledger.Cut {
 	e.intake.Lock()
 	defer e.intake.Unlock()
 	e.inbox = slices.DeleteFunc(e.inbox, func(p *parcel) bool {
-		if p.isDone() {
-			e.inboxBytes -= parcelBytes(&p.batch)
+		if !p.isDone() {
+			return false
 		}
-		return p.isDone()
+		e.inboxBytes -= parcelBytes(&p.batch)
+		p.batch.Release()
+		return true
 	})
 	e.outbox.add(notice)
 	e.held = held

@@ -72,9 +72,7 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 		if p.sources == nil {
 			p.sources = s.sources.Sources(&p.batch)
 		}
-		for data := p.batch.Bytes(); len(data) > cacheLine; data = data[cacheLine:] {
-			s.readAhead += data[0]
-		}
+		s.readAhead += touch(p.batch.Bytes())
 		for at, position := range p.batch.Positions() {
 			if at > p.doneThrough && at <= cut {
 				tickets = append(tickets, ticket{int64(at), uint32(i), position})
@@ -99,6 +97,13 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 }
 
 const cacheLine = 64
+
+func touch(data []byte) (sum byte) {
+	for i := 0; i < len(data); i += cacheLine {
+		sum += data[i]
+	}
+	return sum
+}
 
 // order sorts tickets that hold times, and drops repeats.
 func (s *sorter) order(tickets []ticket) []ticket {

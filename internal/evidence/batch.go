@@ -91,8 +91,9 @@ func (b *Builder) Size() int { return len(b.table) + len(b.records) }
 // Finish returns the batch, which shares nothing with the builder, and empties the builder.
 func (b *Builder) Finish() Batch {
 	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.rows)))
+	buffer := newBuffer(len(head) + b.Size())
 	batch := Batch{
-		data: slices.Concat(head, b.table, b.records), recordsAt: len(head) + len(b.table),
+		buffer: buffer, data: append(append(append(*buffer, head...), b.table...), b.records...), recordsAt: len(head) + len(b.table),
 		count: b.count, first: b.first, last: b.last,
 	}
 	for _, row := range b.rows {
@@ -108,7 +109,9 @@ func (b *Builder) Finish() Batch {
 
 // Batch is a checked, immutable run of encoded observations, in no particular order.
 type Batch struct {
-	data        []byte
+	data []byte
+	// buffer is the pooled memory behind data, if it is that.
+	buffer      *[]byte
 	recordsAt   int
 	count       int
 	first, last Time
@@ -126,24 +129,30 @@ func ParseBatch(data []byte) (Batch, error) {
 	}
 	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
 	var o Observation
-	for in.More() {
-		at, source, body := readRecord(&in)
+	sound := in.Err() == nil && len(data) <= math.MaxUint32
+	for position := batch.recordsAt; sound && position < len(data); {
+		at, source, body, end := readRecord(data, position)
 		o = Observation{At: at, Aliases: o.Aliases[:0]}
-		fields := wire.NewReader(body)
-		if readBody(&fields, &o); fields.Err() != nil || source >= uint64(sources) {
-			in.Fail()
-		}
-		batch.count++
+		sound = source < uint64(sources) && readBody(data[body:end], &o)
+		position, batch.count = end, batch.count+1
 		batch.first, batch.last = min(batch.first, at), max(batch.last, at)
 	}
-	if in.Err() != nil || len(data) > math.MaxUint32 {
+	if !sound {
 		return Batch{}, fmt.Errorf("evidence: %w", wire.ErrDamaged)
 	}
 	return batch, nil
 }
 
-func readRecord(in *wire.Reader) (at Time, source uint64, body []byte) {
-	return Time(binary.LittleEndian.Uint64(in.Fixed(8))), in.Uint(), in.Bytes()
+// readRecord returns a record's head, and where its body begins and ends. A damaged one has no body.
+func readRecord(data []byte, position int) (at Time, source uint64, body, end int) {
+	head := data[position:]
+	if len(head) >= 10 && head[8]|head[9] < 0x80 && int(head[9]) <= len(head)-10 {
+		return Time(binary.LittleEndian.Uint64(head)), uint64(head[8]), position + 10, position + 10 + int(head[9])
+	}
+	in := wire.NewReader(head)
+	at, source = Time(binary.LittleEndian.Uint64(in.Fixed(8))), in.Uint()
+	size := len(in.Bytes())
+	return at, source, position + in.Pos() - size, position + in.Pos()
 }
 
 // Bytes returns the encoding, which the caller must not change.
@@ -158,11 +167,12 @@ func (b *Batch) Span() (first, last Time) { return b.first, b.last }
 // Positions yields the time of each record and its position, for Decode.
 func (b *Batch) Positions() iter.Seq2[Time, uint32] {
 	return func(yield func(Time, uint32) bool) {
-		for in := wire.NewReader(b.data[b.recordsAt:]); in.More(); {
-			position := uint32(b.recordsAt + in.Pos())
-			if at, _, _ := readRecord(&in); !yield(at, position) {
+		for position := b.recordsAt; position < len(b.data); {
+			at, _, _, end := readRecord(b.data, position)
+			if !yield(at, uint32(position)) {
 				return
 			}
+			position = end
 		}
 	}
 }
@@ -170,20 +180,17 @@ func (b *Batch) Positions() iter.Seq2[Time, uint32] {
 // Record returns a record's source and its body, whose first byte orders by kind. Together with the
 // time they are the same for a repeated observation, whichever batch it is in.
 func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
-	in := wire.NewReader(b.data[position:])
-	_, source, body := readRecord(&in)
-	return sources[source], body
+	_, source, body, end := readRecord(b.data, int(position))
+	return sources[source], b.data[body:end]
 }
 
 // Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
-	in := wire.NewReader(b.data[position:])
-	at, source, body := readRecord(&in)
+	at, source, body, end := readRecord(b.data, int(position))
 	aliases := o.Aliases[:0]
 	*o = Observation{}
 	o.Source, o.At, o.Aliases = sources[source], at, aliases
-	in = wire.NewReader(body)
-	readBody(&in, o)
+	readBody(b.data[body:end], o)
 }
 
 // Replay sends every observation to a sink, in the batch's order.

@@ -8,16 +8,22 @@ import (
 )
 
 // A record's body is its kind and outcome, a byte that says which of these parts follow, and the parts.
+// The first four have fixed sizes.
 const (
 	partFlags = 1 << iota
-	partStart
-	partID
 	partSelf
 	partParent
 	partLink
+	partID
+	partStart
 	partNumbers
 	partRare
 )
+
+// fixedBytes gives the size of the head and of the fixed parts that are present.
+func fixedBytes(parts byte) int {
+	return int(2 + 2*(parts&1) + contextBytes*(parts>>1&1) + 8*(parts>>2&1) + contextBytes*(parts>>3&1))
+}
 
 // appendBody encodes all of an observation but its time and source.
 func appendBody(b []byte, o *Observation) []byte {
@@ -28,25 +34,25 @@ func appendBody(b []byte, o *Observation) []byte {
 		parts |= partFlags
 		b = binary.LittleEndian.AppendUint16(b, uint16(o.Flags))
 	}
-	if o.Start != 0 {
-		parts |= partStart
-		b = wire.AppendUint(b, uint64(o.At.Since(o.Start)))
-	}
-	if !o.ID.IsZero() {
-		parts |= partID
-		b = appendID(b, &o.ID)
-	}
 	if !o.Self.IsZero() {
 		parts |= partSelf
 		b = appendContext(b, &o.Self)
 	}
 	if !o.Parent.IsZero() {
 		parts |= partParent
-		b = append(b, o.Parent[:]...)
+		b = appendWord(b, o.Parent[:])
 	}
 	if !o.Link.IsZero() {
 		parts |= partLink
 		b = appendContext(b, &o.Link)
+	}
+	if !o.ID.IsZero() {
+		parts |= partID
+		b = appendID(b, &o.ID)
+	}
+	if o.Start != 0 {
+		parts |= partStart
+		b = wire.AppendUint(b, uint64(o.At.Since(o.Start)))
 	}
 	if o.Threshold|o.Attempt != 0 || o.Count|o.Offset != 0 {
 		parts |= partNumbers
@@ -62,39 +68,40 @@ func appendBody(b []byte, o *Observation) []byte {
 	return b
 }
 
-// readBody fills a zeroed observation whose At is set.
-func readBody(in *wire.Reader, o *Observation) {
-	head := in.Fixed(2)
-	o.Kind, o.Outcome = Kind(head[0]>>4), Outcome(head[0]&15)
-	parts := head[1]
+// readBody fills a zeroed observation whose At is set, and reports whether the body is sound.
+func readBody(b []byte, o *Observation) bool {
+	if len(b) < 2 || len(b) < fixedBytes(b[1]) {
+		return false
+	}
+	parts := b[1]
+	o.Kind, o.Outcome, b = Kind(b[0]>>4), Outcome(b[0]&15), b[2:]
 	if parts&partFlags != 0 {
-		o.Flags = Flags(binary.LittleEndian.Uint16(in.Fixed(2)))
+		o.Flags, b = Flags(binary.LittleEndian.Uint16(b)), b[2:]
+	}
+	if parts&partSelf != 0 {
+		b = readContext(b, &o.Self)
+	}
+	if parts&partParent != 0 {
+		o.Parent, b = SpanID(b), b[8:]
+	}
+	if parts&partLink != 0 {
+		b = readContext(b, &o.Link)
+	}
+	in := wire.NewReader(b)
+	if parts&partID != 0 {
+		readID(&in, &o.ID)
 	}
 	if parts&partStart != 0 {
 		o.Start = o.At - Time(in.Uint())
-	}
-	if parts&partID != 0 {
-		readID(in, &o.ID)
-	}
-	if parts&partSelf != 0 {
-		readContext(in, &o.Self)
-	}
-	if parts&partParent != 0 {
-		o.Parent = SpanID(in.Fixed(8))
-	}
-	if parts&partLink != 0 {
-		readContext(in, &o.Link)
 	}
 	if parts&partNumbers != 0 {
 		o.Threshold, o.Attempt = uint16(in.Uint()), uint16(in.Uint())
 		o.Count, o.Offset = in.Int(), in.Int()
 	}
 	if parts&partRare != 0 {
-		readRare(in, o)
+		readRare(&in, o)
 	}
-	if o.Kind == 0 || o.Kind >= kindEnd || o.Outcome >= outcomeEnd || (o.Kind == SnapshotPage) != (o.Page != nil) {
-		in.Fail()
-	}
+	return in.Err() == nil && o.Kind != 0 && o.Kind < kindEnd && o.Outcome < outcomeEnd && (o.Kind == SnapshotPage) == (o.Page != nil)
 }
 
 func appendRare(b []byte, o *Observation) []byte {
@@ -154,7 +161,7 @@ func appendID(b []byte, id *ID) []byte {
 	if id.Form == LongForm {
 		return wire.AppendText(b, id.Long)
 	}
-	return append(b, id.Packed[:id.Form.size()]...)
+	return appendWords(b, &id.Packed)[:len(b)+id.Form.size()]
 }
 
 func readID(in *wire.Reader, id *ID) {
@@ -165,18 +172,32 @@ func readID(in *wire.Reader, id *ID) {
 		id.Long = in.Text()
 	case id.Form == NoID || id.Form > LongForm:
 		in.Fail()
+	case id.Form >= formUUID:
+		id.Packed = [16]byte(in.Fixed(16))
 	default:
 		copy(id.Packed[:], in.Fixed(id.Form.size()))
 	}
 }
 
-func appendContext(b []byte, c *Context) []byte {
-	return append(append(b, c.Trace[:]...), c.Span[:]...)
+// appendWord appends eight bytes without the call that append would make.
+func appendWord(b, word []byte) []byte {
+	return binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64(word))
 }
 
-func readContext(in *wire.Reader, c *Context) {
-	raw := in.Fixed(24)
-	c.Trace, c.Span = TraceID(raw), SpanID(raw[16:])
+func appendWords(b []byte, words *[16]byte) []byte {
+	return appendWord(appendWord(b, words[:]), words[8:])
+}
+
+const contextBytes = 24
+
+func appendContext(b []byte, c *Context) []byte {
+	return appendWord(appendWords(b, (*[16]byte)(&c.Trace)), c.Span[:])
+}
+
+func readContext(b []byte, c *Context) (rest []byte) {
+	c.Trace = TraceID(b)
+	c.Span = SpanID(b[16:])
+	return b[contextBytes:]
 }
 
 func appendDependency(b []byte, d *Dependency) []byte {

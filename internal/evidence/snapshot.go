@@ -83,7 +83,7 @@ func ReadRows(rows []byte) iter.Seq[*Row] {
 			r.AcceptedAt, r.EligibleAt, r.LeaseExpiresAt = Time(in.Int()), Time(in.Int()), Time(in.Int())
 			r.Dependency = readDependency(&in)
 			if in.Byte() != 0 {
-				readContext(&in, &r.Creation)
+				readContext(in.Fixed(contextBytes), &r.Creation)
 			}
 			if in.Err() != nil || r.ID.IsZero() || !yield(&r) {
 				return

@@ -100,6 +100,7 @@ func (p *packer) write(batch *routeBatch) {
 	record := resource.ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
 	record.SetEventName(engine.EvidenceEvent)
 	record.Body().SetEmptyBytes().FromRaw(encoded.Bytes())
+	encoded.Release()
 }
 
 // finish returns all that was added, tells seen of each route, and leaves the packer ready for the next call.

@@ -30,13 +30,12 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	}
 	b.lane.threshold = max(b.lane.threshold, o.Threshold)
 
-	k := clues{Observation: o, scope: b.scope, creation: o.Link}
-	if o.Link.IsZero() {
-		k.creation = o.Self
-	}
-	if k.contexts[0] = k.creation; k.creation.IsZero() && o.ID.IsZero() {
+	creation := creationOfSend(o)
+	if creation.IsZero() && o.ID.IsZero() {
 		return
 	}
+	k := clues{Observation: o, scope: b.scope}
+	k.creation, k.contexts[0] = *creation, *creation
 	refusals := l.stats.Refused
 	head, group := l.identify(&k)
 	if head == 0 && group == nil {
@@ -84,6 +83,13 @@ func (l *Ledger) countEarlyMembers(head ref, count int64) (most int) {
 		most = max(most, int(early))
 	}
 	return most
+}
+
+func creationOfSend(o *evidence.Observation) *evidence.Context {
+	if o.Link.IsZero() {
+		return &o.Self
+	}
+	return &o.Link
 }
 
 func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {

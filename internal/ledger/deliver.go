@@ -16,7 +16,8 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding) {
 	if byWorker {
 		l.noteWorker(c, o)
 	}
-	k := consumerClues(o, b.scope, c)
+	k := clues{Observation: o, scope: b.scope, consumer: c}
+	k.readContexts()
 	head := l.messageOf(&k)
 	if head == 0 {
 		if head = l.meet(&k, b); head == 0 {
@@ -46,18 +47,21 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding) {
 	l.change(r, &k)
 }
 
-func consumerClues(o *evidence.Observation, s *scope, c *consumer) clues {
-	k := clues{Observation: o, scope: s, consumer: c, contexts: [2]evidence.Context{o.Link, o.ParentContext()}}
+// readContexts fills in the contexts of a consumer's observation.
+func (k *clues) readContexts() {
+	o := k.Observation
+	if k.contexts[0] = o.Link; !o.Parent.IsZero() {
+		k.contexts[1].Trace, k.contexts[1].Span = o.Self.Trace, o.Parent
+	}
 	isDelivery := o.Kind == evidence.Processed || o.Kind == evidence.Leased && !o.Flags.Has(evidence.Renewal)
 	switch {
 	case !isDelivery:
 		// The link or parent of a settlement is as likely to be the delivery's span.
 	case !o.Link.IsZero():
 		k.creation = o.Link
-	case !o.Flags.Has(evidence.ParentIsLocal):
-		k.creation = k.contexts[1]
+	case !o.Flags.Has(evidence.ParentIsLocal) && !o.Parent.IsZero():
+		k.creation.Trace, k.creation.Span = o.Self.Trace, o.Parent
 	}
-	return k
 }
 
 // ambiguous is the value in Ledger.deliveries of a span that delivered several messages.

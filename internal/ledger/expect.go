@@ -27,12 +27,18 @@ func (a *lookahead) want(word *uint32) {
 	}
 }
 
+// wantSlots takes the slots that most searches for a hash stay within.
+func (a *lookahead) wantSlots(x *index, hash uint64) {
+	if home := x.home(hash); x.live != 0 {
+		a.words = append(a.words, &x.slots[home], &x.slots[min(home+8, len(x.slots)-1)])
+	}
+}
+
 func (a *lookahead) fetch() {
 	sum := a.sum
 	for _, word := range a.words {
 		sum += *word
 	}
-	clear(a.words)
 	a.sum, a.words = sum, a.words[:0]
 }
 
@@ -57,9 +63,9 @@ func (l *Ledger) expect(block []evidence.Observation) {
 			}
 			p = probe{&l.byContext, l.hashContext(&creation)}
 		}
-		a.want(p.in.homeSlot(p.hash))
+		a.wantSlots(p.in, p.hash)
 		if o.Kind == evidence.Accepted {
-			a.want(l.byContext.homeSlot(l.hashContext(&o.Self)))
+			a.wantSlots(&l.byContext, l.hashContext(creationOfSend(o)))
 			a.want(l.sends.firstWord(o.Parent))
 			a.want(l.deliveries.firstWord(o.Parent))
 			continue

@@ -27,14 +27,6 @@ func (x *index) home(hash uint64) int {
 	return int(slot)
 }
 
-// homeSlot returns where a search begins, or nil.
-func (x *index) homeSlot(hash uint64) *uint32 {
-	if x.live == 0 {
-		return nil
-	}
-	return &x.slots[x.home(hash)]
-}
-
 func (x *index) after(slot int) int {
 	if slot++; slot == len(x.slots) {
 		return 0

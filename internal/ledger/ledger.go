@@ -172,7 +172,7 @@ func (l *Ledger) Apply(o *evidence.Observation) {
 
 // Finish ends the cut and returns what changed. final says that no more evidence will come.
 func (l *Ledger) Finish(final bool) Events {
-	l.applying, l.final = false, final
+	l.applying, l.final, l.ahead = false, final, lookahead{}
 	l.reviewGaps()
 	l.flush()
 	for _, ln := range l.staleLanes {

@@ -110,17 +110,18 @@ func (l *Ledger) idOf(n *name) evidence.ID {
 	return evidence.ID{Form: n.form, Packed: n.packed, Role: n.roles}
 }
 
-func (l *Ledger) newName(id *evidence.ID, scope ref) name {
-	n := name{packed: id.Packed, scope: scope, form: id.Form, roles: id.Role}
+func (l *Ledger) setName(n *name, id *evidence.ID, scope ref) {
+	n.packed = id.Packed
+	n.scope, n.form, n.roles = scope, id.Form, id.Role
 	if id.Form == evidence.LongForm {
 		binary.LittleEndian.PutUint32(n.packed[:], uint32(l.newText(id.Long)))
 	}
-	return n
 }
 
-func (l *Ledger) copyName(n *name) name {
+func (l *Ledger) copyName(n *name) (copied name) {
 	id := l.idOf(n)
-	return l.newName(&id, n.scope)
+	l.setName(&copied, &id, n.scope)
+	return copied
 }
 
 func (l *Ledger) freeName(n *name) {
@@ -198,7 +199,7 @@ func (l *Ledger) addID(head ref, id *evidence.ID, scope ref) {
 	if e.name.form == evidence.NoID {
 		l.byID.insert(l.hashID(id, scope), head, l.entries.last)
 		for _, account := range l.accounts(head) {
-			account.name = l.newName(id, scope)
+			l.setName(&account.name, id, scope)
 		}
 		return
 	}
@@ -208,7 +209,8 @@ func (l *Ledger) addID(head ref, id *evidence.ID, scope ref) {
 	}
 	r, a := l.aliases.alloc()
 	l.byAlias.insert(l.hashID(id, scope), r, l.aliases.last)
-	*a = alias{name: l.newName(id, scope), owner: head, next: t.aliases}
+	l.setName(&a.name, id, scope)
+	a.owner, a.next = head, t.aliases
 	t.aliases = r
 	e.name.roles |= id.Role
 }

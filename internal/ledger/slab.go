@@ -5,12 +5,14 @@ import "unsafe"
 // ref is a position in a slab. Zero is none.
 type ref uint32
 
-const slabPage = 512
+// slabPage makes the pages of each type fill whole 8 KiB pages of the heap.
+const slabPage = 1024
 
 // slab holds values in pages that never move, so pointers into it stay good, and that the garbage
 // collector need not scan when T has no pointers.
 type slab[T any] struct {
-	pages []*[slabPage]T
+	// pages are slices, since the check of a pointer for nil would read each page's first bytes.
+	pages [][]T
 	freed []ref
 	last  ref
 }
@@ -26,7 +28,7 @@ func (s *slab[T]) alloc() (ref, *T) {
 	}
 	s.last++
 	if int(s.last/slabPage) == len(s.pages) {
-		s.pages = append(s.pages, new([slabPage]T))
+		s.pages = append(s.pages, make([]T, slabPage))
 	}
 	return s.last, s.at(s.last)
 }

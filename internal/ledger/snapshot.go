@@ -91,7 +91,7 @@ func (l *Ledger) addPage(o *evidence.Observation, b *binding) {
 	if _, repeated := a.pages[page.Number]; a.failed || repeated {
 		return
 	}
-	a.pages[page.Number] = page.Rows
+	a.pages[page.Number] = slices.Clone(page.Rows)
 	l.pageBytes += int64(len(page.Rows)) + pageOverhead
 	if len(a.pages) != a.total || slices.Max(slices.Collect(maps.Keys(a.pages))) != a.total {
 		return

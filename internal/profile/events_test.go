@@ -41,6 +41,8 @@ func TestEvents(t *testing.T) {
 		{"work.accepted", with(a, "messaging.system", "aws.sqs", idKey, "m"), "accepted aws_sqs/jobs id=a aliases=[m]", 0},
 		{"work.blocked", with(a, "work.dependency.kind", "approval", "work.dependency.owner", "ops", "work.dependency.deadline", soon),
 			"blocked custom/jobs id=a waits=approval@ops deadline=1m0s", 0},
+		{"work.accepted", with(a, "work.eligible_at", "2026-07-27T14:01:00.000+0200"), "accepted custom/jobs id=a eligible=1m0s", 0},
+		{"work.accepted", with(a, "work.eligible_at", "2026-07-27 10:01:00-0200"), "accepted custom/jobs id=a eligible=1m0s", 0},
 		{"work.blocked", a, "blocked custom/jobs id=a waits=@", 0},
 		{"work.queued", with(a, "work.attempt", 2.0), "queued custom/jobs id=a attempt=2", 0},
 		{"work.leased", with(a, "work.attempt", 1<<40, "work.lease.expires_at", soon), "leased custom/jobs id=a attempt=65534 expires=1m0s", 0},

@@ -101,33 +101,42 @@ func (v *vocabulary) seal() {
 	}
 }
 
-// scan is the one pass over attributes. It notes their facts, keeps the values of known keys in slots, and
-// reports whether there were any.
-func (v *vocabulary) scan(attributes pcommon.Map, found facts, slots []pcommon.Value) (known bool) {
-	table := v.table
-	for name, attribute := range attributes.All() {
-		if table.mayHave(name) && v.note(name, attribute, found, slots) {
-			known = true
-		}
-	}
-	return known
+// known is an attribute whose key some profile reads.
+type known struct {
+	key   *key
+	value pcommon.Value
 }
 
-func (v *vocabulary) note(name string, attribute pcommon.Value, found facts, slots []pcommon.Value) bool {
-	k := v.table.find(name)
-	if k == nil {
+// scan is the one pass over attributes. It notes their facts, keeps the values of known keys in slots, and
+// reports whether there were any. Finding all keys before noting any lets the searches overlap.
+func (r *Reader) scan(attributes pcommon.Map) bool {
+	table, found := r.set.words.table, r.known[:0]
+	for name, attribute := range attributes.All() {
+		if table.mayHave(name) {
+			if k := table.find(name); k != nil {
+				found = append(found, known{k, attribute})
+			}
+		}
+	}
+	if len(found) == 0 {
 		return false
 	}
-	found.add(k.present)
-	slots[k.present] = attribute
-	if k.values != nil {
-		text := attribute.Str()
-		if text == "" {
-			text = valueOf(attribute).String()
-		}
-		if k.values.mayHave(text) {
-			if f := k.values.find(text); f != 0 {
-				found.add(f)
+	r.known = found
+	facts, slots := r.facts, r.slots
+	for _, a := range found {
+		facts.add(a.key.present)
+		slots[a.key.present] = a.value
+	}
+	for _, a := range found {
+		if values := a.key.values; values != nil {
+			text := a.value.Str()
+			if text == "" {
+				text = valueOf(a.value).String()
+			}
+			if values.mayHave(text) {
+				if f := values.find(text); f != 0 {
+					facts.add(f)
+				}
 			}
 		}
 	}

@@ -44,6 +44,7 @@ type Reader struct {
 	noSpans        ptrace.ResourceSpans
 	facts          facts
 	slots          []pcommon.Value
+	known          []known
 	// spanFacts and shadowed restore facts and slots after a link's attributes were laid over them.
 	spanFacts facts
 	shadowed  []shadowedSlot
@@ -74,6 +75,7 @@ func (s *Set) NewReader() *Reader {
 func (r *Reader) finish() Stats {
 	stats := r.stats
 	clear(r.slots)
+	clear(r.known[:cap(r.known)])
 	clear(r.shadowed[:cap(r.shadowed)])
 	r.enterResource(pcommon.Resource{})
 	r.sink, r.stats = nil, Stats{}
@@ -103,7 +105,7 @@ func (r *Reader) resourceAttribute(index int) value {
 // bindAttributes prepares to read a log record or a metric's point by a rule.
 func (r *Reader) bindAttributes(attributes pcommon.Map, ru *rule) *binding {
 	clear(r.facts)
-	r.set.words.scan(attributes, r.facts, r.slots)
+	r.scan(attributes)
 	return r.binding(ru)
 }
 

@@ -45,7 +45,7 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
 	r.facts.assign(s.facts)
 	for _, span := range spans.All() {
-		if !r.set.words.scan(span.Attributes(), r.facts, r.slots) && s.quiet && r.OnSpan == nil {
+		if !r.scan(span.Attributes()) && s.quiet && r.OnSpan == nil {
 			continue
 		}
 		r.span = span

@@ -3,6 +3,7 @@ package profile
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -127,9 +128,12 @@ const farFuture = 1 << 62
 // time reads RFC 3339 text or a Unix time. Times up to 1970, which is how "unset" prints, are unknown.
 func (v value) time() (evidence.Time, bool) {
 	if len(v.text) >= len("2006-01-02T15:04:05Z") && v.text[4] == '-' {
-		layout := time.RFC3339
+		layout := "2006-01-02T15:04:05Z07:00"
+		if sign := v.text[len(v.text)-5]; sign == '+' || sign == '-' {
+			layout = "2006-01-02T15:04:05Z0700"
+		}
 		if v.text[10] == ' ' {
-			layout = "2006-01-02 15:04:05Z07:00"
+			layout = strings.Replace(layout, "T", " ", 1)
 		}
 		t, err := time.Parse(layout, v.text)
 		if err != nil || t.Unix() <= 0 {
