@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/workledger/workledger/internal/evidence"
+	"github.com/workledger/workledger/internal/ledger"
 )
 
 // parcel is a batch that waits for its cuts.
@@ -38,16 +39,13 @@ type ticket struct {
 // ticketBytes is what sorting needs for each observation: two tickets and a share of a counter.
 const ticketBytes = 34
 
-// blockLength is how many observations are decoded together, so that their waits for memory overlap.
-const blockLength = 64
-
 // sorter gives observations in an order that depends on their contents alone, each once, so that the
 // order, batching and repetition of their arrival change nothing.
 type sorter struct {
 	sources        evidence.SourceCache
 	parcels        []*parcel
 	tickets, spare []ticket
-	block          [blockLength]evidence.Observation
+	block          [ledger.BlockLength]evidence.Observation
 	// readAhead takes bytes that are read only to have them in the cache.
 	readAhead byte
 }
@@ -80,7 +78,7 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 		}
 		p.doneThrough = max(p.doneThrough, cut)
 	}
-	for block := range slices.Chunk(s.order(tickets), blockLength) {
+	for block := range slices.Chunk(s.order(tickets), ledger.BlockLength) {
 		for _, t := range block {
 			data := parcels[t.parcel].batch.Bytes()
 			s.readAhead += data[t.position] + data[min(int(t.position)+cacheLine, len(data)-1)]

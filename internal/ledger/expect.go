@@ -6,84 +6,62 @@ import (
 )
 
 // Memory that is not in the processor's cache takes about 100 ns to read, but dozens of such reads
-// overlap if none depends on another. So what is about to be needed is read once ahead, in a tight loop.
+// overlap if none waits for another. So what is about to be needed is read once ahead, and the values
+// go into a sum that only keeps the compiler from dropping the reads.
 
-// lookahead is the working state of expect.
-type lookahead struct {
-	words  []*uint32
-	probes []probe
-	// sum takes what is read, so that the compiler keeps the reads.
-	sum uint32
-}
+// BlockLength is how many observations ApplyAll should get at once.
+const BlockLength = 64
 
+// probe is a search that an observation will make.
 type probe struct {
 	in   *index
 	hash uint64
 }
 
-func (a *lookahead) want(word *uint32) {
-	if word != nil {
-		a.words = append(a.words, word)
-	}
-}
-
-// wantSlots takes the slots that most searches for a hash stay within.
-func (a *lookahead) wantSlots(x *index, hash uint64) {
-	if home := x.home(hash); x.live != 0 {
-		a.words = append(a.words, &x.slots[home], &x.slots[min(home+8, len(x.slots)-1)])
-	}
-}
-
-func (a *lookahead) fetch() {
-	sum := a.sum
-	for _, word := range a.words {
-		sum += *word
-	}
-	a.sum, a.words = sum, a.words[:0]
-}
-
 // expect readies the ledger for the observations that Apply gets next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation) {
-	a := &l.ahead
-	a.probes = a.probes[:0]
+	var sends [2 * BlockLength]probe
+	var deliveries [BlockLength]probe
+	sent, delivered := sends[:0], deliveries[:0]
 	for i := range block {
 		o := &block[i]
-		b := l.bindings.Get(quickmap.Address(o.Source))
-		if b == nil || b.scope == nil {
-			continue
-		}
-		p := probe{in: &l.byID}
-		switch {
-		case !o.ID.IsZero():
-			p.hash = l.hashID(&o.ID, b.scope.id)
-		case o.Kind != evidence.Accepted:
-			creation := o.Link
-			if creation.IsZero() {
-				creation = o.ParentContext()
-			}
-			p = probe{&l.byContext, l.hashContext(&creation)}
-		}
-		a.wantSlots(p.in, p.hash)
+		list := &delivered
 		if o.Kind == evidence.Accepted {
-			a.wantSlots(&l.byContext, l.hashContext(creationOfSend(o)))
-			a.want(l.sends.firstWord(o.Parent))
-			a.want(l.deliveries.firstWord(o.Parent))
-			continue
+			list = &sent
+			sent = append(sent, probe{&l.byContext, l.hashContext(creationOfSend(o))})
 		}
-		a.probes = append(a.probes, p)
-		if o.Kind != evidence.Settled {
-			a.want(l.deliveries.firstWord(o.Self.Span))
-			a.want(l.deliveries.firstWord(o.Parent))
+		if b := l.bindings.Get(quickmap.Address(o.Source)); b != nil && b.scope != nil && !o.ID.IsZero() {
+			*list = append(*list, probe{&l.byID, l.hashID(&o.ID, b.scope.id)})
+		} else if o.Kind != evidence.Accepted && !o.Link.IsZero() {
+			delivered = append(delivered, probe{&l.byContext, l.hashContext(&o.Link)})
+		} else if o.Kind != evidence.Accepted {
+			delivered = append(delivered, probe{&l.byContext, l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))})
 		}
 	}
-	a.fetch()
-	for _, p := range a.probes {
+	sum := l.readAhead
+	for _, p := range sent {
+		sum += p.in.touch(p.hash)
+	}
+	for _, p := range delivered {
+		sum += p.in.touch(p.hash)
+	}
+	for i := range block {
+		if o := &block[i]; o.Kind == evidence.Accepted {
+			sum += l.deliveries.touch(o.Parent) + l.sends.touch(o.Parent)
+		} else if o.Kind != evidence.Settled {
+			sum += l.deliveries.touch(o.Parent) + l.deliveries.touch(o.Self.Span)
+		}
+	}
+	found := make([]ref, 0, BlockLength)
+	for _, p := range delivered {
 		for r := range p.in.candidates(p.hash) {
-			e := l.entries.at(r)
-			a.want((*uint32)(&e.next))
-			a.want((*uint32)(&e.name.scope))
+			found = append(found, r)
 			break
 		}
 	}
-	a.fetch()
+	for _, r := range found {
+		e := l.entries.at(r)
+		sum += uint32(e.creation.Trace[0]) + uint32(e.flags)
+	}
+	l.readAhead = sum
 }

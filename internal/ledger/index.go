@@ -11,7 +11,7 @@ type index struct {
 	slots      []uint32
 	refMask    uint32
 	used, live int
-	// readAhead is a sum like that of lookahead.
+	// readAhead is a sum like that of expect.
 	readAhead uint32
 	// members yields all that is in the index, from the slab, for a rebuild.
 	members iter.Seq2[uint64, ref]
@@ -25,6 +25,15 @@ const (
 func (x *index) home(hash uint64) int {
 	slot, _ := bits.Mul64(hash, uint64(len(x.slots)))
 	return int(slot)
+}
+
+// touch reads the slots that most searches for a hash stay within.
+func (x *index) touch(hash uint64) uint32 {
+	if x.live == 0 {
+		return 0
+	}
+	home := x.home(hash)
+	return x.slots[home] + x.slots[min(home+8, len(x.slots)-1)]
 }
 
 func (x *index) after(slot int) int {

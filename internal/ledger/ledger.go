@@ -53,7 +53,7 @@ type Ledger struct {
 	texts                    slab[string]
 	seed                     maphash.Seed
 	salt                     [4]uint64
-	ahead                    lookahead
+	readAhead                uint32
 	byID, byContext, byAlias index
 	batches                  map[evidence.Context]*batch
 	// By span id: the entry that it delivered, the outcome that its child settled, the scope that its
@@ -172,7 +172,7 @@ func (l *Ledger) Apply(o *evidence.Observation) {
 
 // Finish ends the cut and returns what changed. final says that no more evidence will come.
 func (l *Ledger) Finish(final bool) Events {
-	l.applying, l.final, l.ahead = false, final, lookahead{}
+	l.applying, l.final = false, final
 	l.reviewGaps()
 	l.flush()
 	for _, ln := range l.staleLanes {

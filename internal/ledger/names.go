@@ -90,7 +90,7 @@ func (l *Ledger) hashName(n *name) uint64 {
 }
 
 func (l *Ledger) hashContext(c *evidence.Context) uint64 {
-	return l.hash((*[16]byte)(&c.Trace), binary.LittleEndian.Uint64(c.Span[:]))
+	return l.hash((*[16]byte)(&c.Trace), spanWord(c.Span))
 }
 
 func (n *name) textRef() ref { return ref(binary.LittleEndian.Uint32(n.packed[:])) }

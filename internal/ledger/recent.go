@@ -24,17 +24,19 @@ func (c *recent) bucket(span uint64) *[4]recentSlot {
 	return &c.buckets[i]
 }
 
-// firstWord returns a part of a span's bucket, or nil.
-func (c *recent) firstWord(id evidence.SpanID) *uint32 {
-	if c.buckets == nil || id.IsZero() {
-		return nil
+func spanWord(id evidence.SpanID) uint64 { return binary.LittleEndian.Uint64(id[:]) }
+
+// touch reads a span's bucket.
+func (c *recent) touch(id evidence.SpanID) uint32 {
+	if c.buckets == nil {
+		return 0
 	}
-	return &c.bucket(binary.LittleEndian.Uint64(id[:]))[0].value
+	return c.bucket(spanWord(id))[0].value
 }
 
 // put returns the slot of a span, which is new if its value is zero.
 func (c *recent) put(id evidence.SpanID) *recentSlot {
-	return c.slot(binary.LittleEndian.Uint64(id[:]))
+	return c.slot(spanWord(id))
 }
 
 func (c *recent) slot(span uint64) *recentSlot {
@@ -55,7 +57,7 @@ func (c *recent) get(id evidence.SpanID) uint32 {
 	if c.buckets == nil || id.IsZero() {
 		return 0
 	}
-	span := binary.LittleEndian.Uint64(id[:])
+	span := spanWord(id)
 	for i, b := 0, c.bucket(span); i < len(b); i++ {
 		if b[i].span == span {
 			return b[i].value

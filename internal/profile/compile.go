@@ -18,7 +18,6 @@ type compiler struct {
 	set       *Set
 	telemetry component.TelemetrySettings
 	compiled  map[string]*compiledProfile
-	ruleCount int
 	problems  []error
 }
 
@@ -187,8 +186,7 @@ func (c *compiler) mapping(path string, config Mapping) (m mapping) {
 
 // finish gives a rule all that it takes from its profile and from the work.* attributes.
 func (c *compiler) finish(ru rule, p *compiledProfile) *rule {
-	c.ruleCount++
-	ru.index, ru.profile, ru.system = c.ruleCount, &p.Info, p.system
+	ru.profile, ru.system = &p.Info, p.system
 	ru.fields = ru.fields.over(&p.fields)
 	if p.Traits.Has(evidence.Log | evidence.GroupIsService) {
 		ru.fields[fieldService] = parseEach(c, "", []string{"resource:service.name"}, c.parsePlace)

@@ -101,44 +101,51 @@ func (v *vocabulary) seal() {
 	}
 }
 
-// known is an attribute whose key some profile reads.
-type known struct {
-	key   *key
+// namedValue is an attribute.
+type namedValue struct {
+	name  string
 	value pcommon.Value
 }
 
 // scan is the one pass over attributes. It notes their facts, keeps the values of known keys in slots, and
-// reports whether there were any. Finding all keys before noting any lets the searches overlap.
+// reports whether there were any.
 func (r *Reader) scan(attributes pcommon.Map) bool {
-	table, found := r.set.words.table, r.known[:0]
-	for name, attribute := range attributes.All() {
+	if attributes.Len() > len(r.likely) {
+		r.likely = make([]namedValue, attributes.Len())
+	}
+	// This loop makes no call, since for most spans it is all that there is to do.
+	table, likely, n := r.set.words.table, r.likely, 0
+	attributes.Range(func(name string, value pcommon.Value) bool {
 		if table.mayHave(name) {
-			if k := table.find(name); k != nil {
-				found = append(found, known{k, attribute})
+			likely[n].name, likely[n].value = name, value
+			n++
+		}
+		return true
+	})
+	return n > 0 && r.note(likely[:n])
+}
+
+func (r *Reader) note(attributes []namedValue) (known bool) {
+	for i := range attributes {
+		k := r.set.words.table.find(attributes[i].name)
+		if k == nil {
+			continue
+		}
+		known = true
+		r.facts.add(k.present)
+		r.slots[k.present] = attributes[i].value
+		if k.values == nil {
+			continue
+		}
+		text := attributes[i].value.Str()
+		if text == "" {
+			text = valueOf(attributes[i].value).String()
+		}
+		if k.values.mayHave(text) {
+			if f := k.values.find(text); f != 0 {
+				r.facts.add(f)
 			}
 		}
 	}
-	if len(found) == 0 {
-		return false
-	}
-	r.known = found
-	facts, slots := r.facts, r.slots
-	for _, a := range found {
-		facts.add(a.key.present)
-		slots[a.key.present] = a.value
-	}
-	for _, a := range found {
-		if values := a.key.values; values != nil {
-			text := a.value.Str()
-			if text == "" {
-				text = valueOf(a.value).String()
-			}
-			if values.mayHave(text) {
-				if f := values.find(text); f != 0 {
-					facts.add(f)
-				}
-			}
-		}
-	}
-	return true
+	return known
 }

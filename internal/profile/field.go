@@ -157,12 +157,21 @@ func exceptionMessage(span ptrace.Span, n int) value {
 
 // first returns the first value in any of the places. Attributes among them must be present.
 func (r *Reader) first(places []place) value {
+	if len(places) > 0 && places[0].key != nil && places[0].pattern == nil {
+		if text := r.slots[places[0].key.present].Str(); text != "" {
+			return value{text: text}
+		}
+	}
+	return r.search(places)
+}
+
+func (r *Reader) search(places []place) value {
 	for i := range places {
 		var v value
 		p := &places[i]
 		if p.key == nil {
 			v = p.compute(r)
-		} else if v.text = r.slots[p.key.present].Str(); v.text == "" {
+		} else {
 			v = valueOf(r.slots[p.key.present])
 		}
 		if p.pattern != nil {

@@ -3,11 +3,12 @@ package profile
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // lookup is a fixed map from non-empty text, built for a stream in which most texts are not in it.
 type lookup[T any] struct {
-	// lengths has, for each first byte, a bit for each length (modulo 64) that some entry has.
+	// lengths has, for each mix of first and last byte, a bit for each length (modulo 64) that some entry has.
 	lengths [256]uint64
 	// cells use open addressing, with room at the end so that a search never wraps.
 	cells []lookupCell[T]
@@ -15,55 +16,67 @@ type lookup[T any] struct {
 }
 
 type lookupCell[T any] struct {
-	outline outline
-	text    string
-	value   T
+	text  string
+	tail  uint64
+	value T
 }
 
-// outline is the first and the last 16 bytes of a text, so with its length the whole of a short one.
-type outline struct{ first, second, nextToLast, last uint64 }
-
-const outlineBytes = 32
-
 func newLookup[T any](entries map[string]T) *lookup[T] {
-	size := bits.Len(uint(4 * len(entries)))
+	size := bits.Len(uint(8 * len(entries)))
 	l := &lookup[T]{cells: make([]lookupCell[T], 1<<size+len(entries)), shift: uint8(64 - size)}
 	for text, value := range entries {
-		l.lengths[text[0]] |= 1 << (len(text) & 63)
-		cell, o := l.cell(text)
-		*cell = lookupCell[T]{o, text, value}
+		l.lengths[ends(text)] |= 1 << (len(text) & 63)
+		at := l.home(tail(text), len(text))
+		for l.cells[at].text != "" {
+			at++
+		}
+		l.cells[at] = lookupCell[T]{text, tail(text), value}
 	}
 	return l
 }
 
+func ends(text string) byte { return text[0] + 8*text[len(text)-1] }
+
+// word returns the eight bytes from an offset, which must lie within the text.
+func word(text string, offset int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), offset))[:])
+}
+
+// tail returns the last eight bytes, or all of a shorter text. Names share their beginnings, not their ends.
+func tail(text string) (last uint64) {
+	if len(text) >= 8 {
+		return word(text, len(text)-8)
+	}
+	for i := range len(text) {
+		last = last<<8 | uint64(text[i])
+	}
+	return last
+}
+
+func (l *lookup[T]) home(tail uint64, length int) uint64 {
+	return (tail + uint64(length)) * 0x9e3779b97f4a7c15 >> (l.shift & 63)
+}
+
 // mayHave turns most absent texts away. It is apart from find so that it is inlined.
 func (l *lookup[T]) mayHave(text string) bool {
-	return text != "" && l.lengths[text[0]]&(1<<(len(text)&63)) != 0
+	return len(text) > 0 && l.lengths[ends(text)]&(1<<(len(text)&63)) != 0
 }
 
 // find returns the value of text that mayHave let through, or zero.
 func (l *lookup[T]) find(text string) T {
-	cell, _ := l.cell(text)
-	return cell.value
-}
-
-// cell returns a text's cell, or the empty one that it would take.
-func (l *lookup[T]) cell(text string) (*lookupCell[T], outline) {
-	var o outline
-	switch b, n, order := []byte(text), len(text), binary.LittleEndian; {
-	case n >= 16:
-		o = outline{order.Uint64(b), order.Uint64(b[8:]), order.Uint64(b[n-16:]), order.Uint64(b[n-8:])}
-	case n >= 8:
-		o.first, o.last = order.Uint64(b), order.Uint64(b[n-8:])
-	case n >= 4:
-		o.last = uint64(order.Uint32(b)) | uint64(order.Uint32(b[n-4:]))<<32
-	default:
-		o.last = uint64(b[0]) | uint64(b[n/2])<<8 | uint64(b[n-1])<<16
-	}
-	for at := (o.last + o.nextToLast>>1 + uint64(len(text))) * 0x9e3779b97f4a7c15 >> (l.shift & 63); ; at++ {
+	last := tail(text)
+	for at := l.home(last, len(text)); ; at++ {
 		cell := &l.cells[at]
-		if len(cell.text) == len(text) && cell.outline == o && (len(text) <= outlineBytes || cell.text == text) || cell.text == "" {
-			return cell, o
+		if len(cell.text) == len(text) && cell.tail == last {
+			same := 0
+			for same < len(text)-8 && word(text, same) == word(cell.text, same) {
+				same += 8
+			}
+			if same >= len(text)-8 {
+				return cell.value
+			}
+		} else if cell.text == "" {
+			return cell.value
 		}
 	}
 }

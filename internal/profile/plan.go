@@ -30,6 +30,8 @@ type candidate struct {
 type binding struct {
 	*rule
 	names, details []boundField
+	// sources is the root of its names in the reader's sourceTable.
+	sources branch
 }
 
 type boundField struct {

@@ -64,8 +64,6 @@ var ruleFlagNames = map[string]ruleFlags{
 // rule is how one sort of span, event or metric is read.
 type rule struct {
 	operation
-	// index tells the rules of a set apart.
-	index               int
 	profile             *Info
 	name, operationName string
 	when                condition

@@ -2,8 +2,8 @@ package profile
 
 import (
 	"cmp"
-	"encoding/binary"
-	"hash/maphash"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -13,66 +13,82 @@ import (
 // maxSourceBytes bounds a reader's sources under churning names; when it is reached, they start again.
 const maxSourceBytes = 4 << 20
 
-// sourceTable gives equal sources one pointer.
+// sourceTable gives equal sources one pointer. The raw names that a binding reads are a path in a tree,
+// so that they are cleaned only once.
 type sourceTable struct {
-	// byNames is keyed by a hash of a rule and the raw names that it read, so that they are cleaned only once.
-	byNames quickmap.Map[namedSource]
-	seed    maphash.Seed
-	byValue map[evidence.Source]*evidence.Source
-	bytes   int
-	key     []byte
+	// branches is keyed by a hash of the parent and the name.
+	branches quickmap.Map[branch]
+	byValue  map[evidence.Source]*evidence.Source
+	bytes    int
 }
 
-type namedSource struct {
-	names  string
+type branch struct {
+	name   value
+	parent *branch
+	// latest is the child that was last taken, and is the likeliest next one.
+	latest *branch
+	// source is set at the end of a path.
 	source *evidence.Source
 }
 
-func (t *sourceTable) reset() {
-	*t = sourceTable{seed: maphash.MakeSeed(), byValue: map[evidence.Source]*evidence.Source{}, key: t.key}
-}
+func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*evidence.Source{}} }
 
 // source returns where the item was seen, or nil if a name is too long.
 func (r *Reader) source(b *binding) *evidence.Source {
-	t := &r.sources
-	key := binary.LittleEndian.AppendUint32(t.key[:0], uint32(b.index))
+	at := &b.sources
 	for i := range b.names {
-		name := &b.names[i]
-		switch v := r.first(name.places); {
-		case v.isNumber:
-			key = binary.LittleEndian.AppendUint64(append(key, byte(name.field+fieldEnd)), uint64(v.number))
-		case len(v.text) > r.set.maxIDBytes:
-			r.malformed = true
-			return nil
-		default:
-			key = append(binary.LittleEndian.AppendUint32(append(key, byte(name.field)), uint32(len(v.text))), v.text...)
+		name := r.first(b.names[i].places)
+		if at.latest == nil || at.latest.name != name {
+			if len(name.text) > r.set.maxIDBytes {
+				r.malformed = true
+				return nil
+			}
+			if r.sources.bytes > maxSourceBytes {
+				r.sources.reset()
+				r.plans.Clear()
+			}
+			at.latest = r.sources.child(at, name)
 		}
+		at = at.latest
 	}
-	t.key = key
-	if known := t.byNames.Get(maphash.Bytes(t.seed, key)); known != nil && known.names == string(key) {
-		return known.source
+	if at.source == nil {
+		at.source = r.addSource(b, at)
 	}
-	return r.addSource(b, string(key))
+	return at.source
 }
 
-func (r *Reader) addSource(b *binding, names string) *evidence.Source {
-	t := &r.sources
-	if t.bytes > maxSourceBytes {
-		t.reset()
+func (t *sourceTable) child(parent *branch, name value) *branch {
+	// The hash need not be strong: names that collide only take turns in one cell.
+	mix := func(hash, word uint64) uint64 { return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ word }
+	hash := mix(quickmap.Address(parent), uint64(name.number)+uint64(len(name.text)))
+	for i := 0; i < len(name.text)-8; i += 8 {
+		hash = mix(hash, word(name.text, i))
 	}
-	source := r.newSource(b)
+	hash = mix(hash, tail(name.text))
+	child := t.branches.Get(hash)
+	if child == nil || child.parent != parent || child.name != name {
+		name.text = strings.Clone(name.text)
+		child = &branch{name: name, parent: parent}
+		t.branches.Put(hash, child)
+		t.bytes += len(name.text) + 192
+	}
+	return child
+}
+
+func (r *Reader) addSource(b *binding, leaf *branch) *evidence.Source {
+	t := &r.sources
+	t.bytes += 384
+	source := r.newSource(b, leaf)
 	if t.byValue[*source] == nil {
 		t.byValue[*source] = source
 	}
-	t.byNames.Put(maphash.String(t.seed, names), &namedSource{names, t.byValue[*source]})
-	t.bytes += 2*len(names) + 640
 	return t.byValue[*source]
 }
 
-func (r *Reader) newSource(b *binding) *evidence.Source {
+func (r *Reader) newSource(b *binding, at *branch) *evidence.Source {
 	var names [fieldWorkID]string
-	for _, name := range b.names {
-		names[name.field] = cleanText(r.first(name.places).String())
+	for _, name := range slices.Backward(b.names) {
+		names[name.field], at = validText(at.name.String()), at.parent
 	}
 	s := &evidence.Source{
 		System: cmp.Or(b.system, names[fieldSystem], defaultSystem), Namespace: names[fieldNamespace],
@@ -96,8 +112,5 @@ func (r *Reader) newSource(b *binding) *evidence.Source {
 	}
 	return s
 }
-
-// cleanText returns valid UTF-8 that does not keep the telemetry's memory alive.
-func cleanText(text string) string { return strings.Clone(validText(text)) }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

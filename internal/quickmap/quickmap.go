@@ -2,12 +2,17 @@
 // kept sparse, which lets it answer in a fifth of a built-in map's time.
 package quickmap
 
-import "unsafe"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // Map holds pointers by number. The zero value is empty.
 type Map[T any] struct {
 	cells []cell[T]
 	count int
+	// shift leaves as many bits of a hash as number the cells.
+	shift int
 }
 
 type cell[T any] struct {
@@ -28,7 +33,7 @@ func (m *Map[T]) Get(key uint64) *T {
 
 // cell returns the key's cell, or the empty one that it would take.
 func (m *Map[T]) cell(key uint64) *cell[T] {
-	for i := int(key * 0x9e3779b97f4a7c15 >> 36); ; i++ {
+	for i := int(key * 0x9e3779b97f4a7c15 >> (m.shift & 63)); ; i++ {
 		if c := &m.cells[i&(len(m.cells)-1)]; c.key == key || c.value == nil {
 			return c
 		}
@@ -39,6 +44,7 @@ func (m *Map[T]) cell(key uint64) *cell[T] {
 func (m *Map[T]) Put(key uint64, value *T) {
 	if old := m.cells; 4*m.count >= len(old) {
 		m.cells = make([]cell[T], max(2*len(old), 16))
+		m.shift = bits.LeadingZeros64(uint64(len(m.cells) - 1))
 		for _, c := range old {
 			if c.value != nil {
 				*m.cell(c.key) = c
