@@ -23,6 +23,7 @@ var (
 		{name: "producers-held", outage: outage{hosts: func(host uint8) bool { return host == producerHost }}},
 		{name: "consumers-held", outage: outage{hosts: func(host uint8) bool { return host >= firstConsumer }}},
 		{name: "blackout", outage: outage{hosts: func(host uint8) bool { return host != brokerHost }, lost: true}},
+		{name: "traffic-stops", abrupt: true},
 		{name: "sampled-consistently", sampling: consistent},
 		{name: "sampled-independently", sampling: independent},
 		{name: "consumers-sampled", sampling: consumersOnly},
@@ -43,10 +44,10 @@ type pace struct {
 }
 
 var paces = []*pace{
-	{"1-4/min", 1.0 / 60, 4.0 / 60, 1500, 20_000, 1},
-	{"0.3-3/s", 0.3, 3, 6000, 100_000, 1},
-	{"10-50/s", 10, 50, 25_000, 150_000, 1},
-	{"1000-3000/s", 1000, 3000, 200_000, 300_000, 9},
+	{"1-4/min", 1.0 / 60, 4.0 / 60, 1500, 50_000, 1},
+	{"0.3-3/s", 0.3, 3, 6000, 200_000, 1},
+	{"10-50/s", 10, 50, 25_000, 300_000, 1},
+	{"1000-3000/s", 1000, 3000, 200_000, 1_000_000, 9},
 }
 
 // health is what is wrong with the queue itself.
@@ -106,6 +107,9 @@ func (r *run) perform(seed uint64, scale float64, mistakes io.Writer) error {
 	}
 	rate := r.pace.least + (r.pace.most-r.pace.least)*rng.Float64()*rng.Float64()
 	w := drawWorkload(rng, r.system, rate, int(float64(messages)*scale))
+	if r.condition.abrupt {
+		w.taperPace = time.Nanosecond
+	}
 	switch r.health {
 	case faulty:
 		w.injectFaults(rng)

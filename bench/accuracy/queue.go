@@ -91,8 +91,8 @@ func simulate(rng *rand.Rand, w *workload) *history {
 func (h *history) produce(rng *rand.Rand) {
 	add := func(at time.Duration) {
 		j := job{sent: at, stored: at + between(rng, 200*time.Microsecond, 4*time.Millisecond), partition: rng.IntN(max(h.partitions, 1))}
-		if j.eligible = j.stored; at >= 0 && at < h.busy {
-			j.phantom, j.urgent, j.long = rng.Float64() < h.faults.phantom, rng.Float64() < h.urgent, h.long.draw(rng)
+		if j.eligible = j.stored; at < h.busy {
+			j.phantom, j.urgent, j.long = at >= 0 && rng.Float64() < h.faults.phantom, rng.Float64() < h.urgent, h.long.draw(rng)
 			j.eligible += h.delayed.draw(rng)
 		}
 		h.jobs = append(h.jobs, j)

@@ -18,6 +18,7 @@ const (
 	snapshotEvery = 30 * time.Second
 	// The reads begin off the cuts' beat.
 	firstSnapshot = 7 * time.Second
+	snapshotSkew  = 5 * time.Second
 	// endedWindow is how far back full rows list ended work.
 	endedWindow = 40 * time.Second
 	rowsPerPage = 1000
@@ -58,10 +59,11 @@ func (h *history) appendRow(text []byte, index int, at time.Duration, kind listi
 	state, attempts, eligible := "queued", 0, j.eligible
 	for _, i := range a.deliveries {
 		if d := &h.deliveries[i]; d.start > at {
-			eligible = d.ready
 			break
 		} else if attempts++; d.end > at {
 			state = "leased"
+		} else if d.outcome == failed {
+			eligible = d.end + h.backoff
 		}
 	}
 	if a.left <= at {
@@ -69,9 +71,11 @@ func (h *history) appendRow(text []byte, index int, at time.Duration, kind listi
 	}
 	number := func(name string, n int64) { text = strconv.AppendInt(append(text, name...), n, 10) }
 	number(`{"id":`, int64(index))
+	if kind == fullRows || eligible > j.stored {
+		number(`,"eligible_at":`, epoch.Add(eligible).UnixMilli())
+	}
 	if kind == fullRows {
 		number(`,"attempt":`, int64(attempts))
-		number(`,"eligible_at":`, epoch.Add(eligible).UnixMilli())
 		if !j.phantom {
 			number(`,"accepted_at":`, epoch.Add(j.sent).UnixMilli())
 		}

@@ -11,7 +11,9 @@ import (
 type system struct {
 	name, scope    string
 	fansOut, isLog bool
-	carries        carrier
+	// hidesPartitions says that a send shows neither partition nor offset.
+	hidesPartitions bool
+	carries         carrier
 	// settles says that a delivery has a receive and a settle span beside its process span.
 	settles        bool
 	declaresDelays bool
@@ -34,9 +36,9 @@ type listing uint8
 
 const (
 	noSnapshots listing = iota
-	// openIDs is the id and state of open work.
+	// openIDs is the id, state and delay of open work.
 	openIDs
-	// fullRows adds times, attempts, and the work that has ended.
+	// fullRows adds acceptances, attempts, and the work that has ended.
 	fullRows
 )
 
@@ -56,7 +58,7 @@ var systems = []*system{
 	{name: "ids-only", carries: noContext, describe: describeConventions},
 	{name: "amqplib", scope: "@opentelemetry/instrumentation-amqplib", fansOut: true, carries: byParent, describe: describeAMQP},
 	{name: "kafka", fansOut: true, isLog: true, describe: describeKafka},
-	{name: "kafkajs", scope: "@opentelemetry/instrumentation-kafkajs", fansOut: true, isLog: true, carries: byParent, describe: describeKafkaJS},
+	{name: "kafkajs", scope: "@opentelemetry/instrumentation-kafkajs", fansOut: true, isLog: true, hidesPartitions: true, carries: byParent, describe: describeKafkaJS},
 	{name: "servicebus", fansOut: true, settles: true, describe: describeServiceBus},
 	{name: "bullmq", carries: byParent, describe: describeBullMQ},
 	{name: "bullmq+snapshots", carries: byParent, snapshots: fullRows, describe: describeBullMQ},

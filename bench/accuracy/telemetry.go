@@ -50,6 +50,8 @@ type condition struct {
 	skew     time.Duration
 	sampling sampling
 	outage   outage
+	// abrupt traffic ends all at once, which looks as if telemetry had stopped.
+	abrupt bool
 }
 
 type sampling uint8

@@ -43,93 +43,16 @@ func establish(h *history, s *system) *truth {
 	return t
 }
 
-// dueAt is when spans say that a job may run.
-func (t *truth) dueAt(j *job) time.Duration {
-	if t.system.declaresDelays && j.eligible > j.stored {
-		return j.eligible
-	}
-	return j.sent
-}
-
-// firstShown is when a span first shows the account with a worker, or never.
-func (t *truth) firstShown(a *account) time.Duration {
-	if len(a.deliveries) == 0 {
-		return never
-	}
-	switch d := &t.deliveries[a.deliveries[0]]; {
-	case t.system.settles:
-		return d.start
-	case d.outcome != crashed:
-		return d.end
-	}
-	return never
-}
-
-// overtakings gives, by job, when later work of its partition was first shown with one of the group's workers.
-// It also returns the longest time for which that left a healthy job looking lost.
-func (t *truth) overtakings(group int) (at []time.Duration, longestHealthy time.Duration) {
-	order := make([]int, len(t.jobs))
-	for i := range order {
-		order[i] = i
-	}
-	if t.partitions == 0 {
-		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(t.dueAt(&t.jobs[a]), t.dueAt(&t.jobs[b])) })
-	}
-	at = make([]time.Duration, len(t.jobs))
-	earliest := slices.Repeat([]time.Duration{never}, max(t.partitions, 1))
-	for _, i := range slices.Backward(order) {
-		j, shown := &t.jobs[i], t.firstShown(&t.accounts[i*t.groups+group])
-		if at[i] = earliest[j.partition]; j.sent < 0 || j.phantom || shown == never {
-			continue
-		}
-		longestHealthy, earliest[j.partition] = max(longestHealthy, shown-at[i]), min(at[i], shown)
-	}
-	return at, longestHealthy
-}
-
-// coverage says from when a group is known to owe all work, and from when unknown work cannot be backlog.
-func (t *truth) coverage(group int) (owesFrom, joinedAt time.Duration) {
-	joinedAt = never
-	for i := range t.jobs {
-		j, shown := &t.jobs[i], t.firstShown(&t.accounts[i*t.groups+group])
-		if j.sent >= 0 && !j.phantom && shown < joinedAt {
-			owesFrom, joinedAt = j.sent, shown
-		}
-	}
-	if t.system.carries == noContext {
-		joinedAt += settings.Defaults.Retention
-	}
-	return owesFrom, joinedAt
-}
-
 func (t *truth) findIncidents(group int) {
-	overtaken, hiddenWait := t.overtakings(group)
-	if hiddenWait < settings.Defaults.MissingAfter/2 {
-		hiddenWait = 0
-	}
-	owesFrom, coveredFrom := t.coverage(group)
+	v := newView(t, group)
 	for i := range t.jobs {
-		index := i*t.groups + group
-		a, j := &t.accounts[index], &t.jobs[i]
-		if a.fault == noFault {
-			continue
-		}
-		in := &incident{fault: a.fault, happened: a.left, decidable: never}
-		switch {
-		case a.fault == completedTwice:
-			in.decidable = a.left
-		case a.fault == phantom:
-			if in.happened = j.stored; j.stored > coveredFrom {
-				in.decidable = t.firstShown(a)
+		if a := v.account(i); a.fault != noFault {
+			in := &incident{a.fault, a.left, v.decidable(i)}
+			if a.fault == phantom {
+				in.happened = t.jobs[i].stored
 			}
-		case t.system.snapshots != noSnapshots:
-			// The first read after a skew of five seconds. Until then the job may be on its way in or out.
-			in.decidable = (a.left + 5*time.Second - firstSnapshot + snapshotEvery).Truncate(snapshotEvery) + firstSnapshot
-		case t.firstShown(a) == never && j.sent > owesFrom:
-			// While healthy work of the queue can look just the same, nobody can tell.
-			in.decidable = min(overtaken[i]+hiddenWait, never)
+			t.incidents[i*t.groups+group] = in
 		}
-		t.incidents[index] = in
 	}
 }
 

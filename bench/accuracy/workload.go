@@ -9,8 +9,9 @@ import (
 // workload is what really happens to a queue. Its times count from the moment that the ledger starts.
 type workload struct {
 	// Work arrives at rate a second until busy, and then as a trickle of plain jobs for calmFor.
-	rate float64
-	busy time.Duration
+	rate      float64
+	busy      time.Duration
+	taperPace time.Duration
 	// swing is how far the rate rises and falls around its mean, from 0 to 1.
 	swing float64
 	// backlog is the work that is waiting at the start.
@@ -69,7 +70,8 @@ func (w *workload) end() time.Duration { return (w.busy + calmFor).Truncate(time
 
 func (w *workload) rateAt(at time.Duration) float64 {
 	if at >= w.busy {
-		return min(w.rate, calmRate)
+		// The mean gap between jobs widens by a second in each taperPace.
+		return max(1/(1/w.rate+float64(at-w.busy)/float64(w.taperPace)), min(w.rate, calmRate))
 	}
 	period := min(w.busy/2, 24*time.Hour)
 	return w.rate * (1 + w.swing*math.Sin(2*math.Pi*float64(at)/float64(period)))
@@ -79,7 +81,7 @@ func (w *workload) rateAt(at time.Duration) float64 {
 func drawWorkload(rng *rand.Rand, s *system, rate float64, messages int) workload {
 	sometimes := func(most float64) float64 { return float64(rng.IntN(2)) * most * (0.1 + 0.9*rng.Float64()) }
 	w := workload{
-		rate: rate, busy: seconds(float64(messages) / rate), swing: sometimes(0.4),
+		rate: rate, busy: seconds(float64(messages) / rate), taperPace: 30 * time.Second, swing: sometimes(0.4),
 		groups: 1, failing: sometimes(0.05), meanRun: between(rng, 20*time.Millisecond, 3*time.Second),
 	}
 	w.backlog = int(sometimes(1) * min(20+90*rate, float64(messages)/5))
@@ -125,7 +127,10 @@ func (w *workload) hideLongWaits(rng *rand.Rand) {
 // injectFaults adds some twenty faults of each kind, and to some queues a burst of losses or a stall.
 func (w *workload) injectFaults(rng *rand.Rand) {
 	each := min(20/(w.rate*w.busy.Seconds()), 0.01)
-	w.faults = faultRates{lostQueued: each, phantom: each, twice: each}
+	w.faults = faultRates{lostQueued: each, twice: each}
+	if rng.IntN(3) != 0 {
+		w.faults.phantom = each
+	}
 	if rng.IntN(3) == 0 {
 		w.faults.lostRunning, w.faults.lostRetrying = each/2, each/2
 	}

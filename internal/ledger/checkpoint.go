@@ -162,6 +162,10 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 		&g.sampledAt, &g.linksDroppedAt, &g.skewedAt, &g.hiddenOutcomeAt, &g.reportedOutcomeAt, &g.refusedAt, &g.forgotEarlyAt, &g.behindAt)
 	wire.List(s.Codec, &g.blinds, s.blind)
 	s.lossRecord(&g.loss)
+	s.lossRecord(&g.bareLoss)
+	s.times(&v.orphanAt, &g.sampledSendAt, &g.doubtedAt, &g.newest[0], &g.newest[1], &g.unseen.at, &g.stragglers.at)
+	wire.Number(s.Codec, &v.trail, &g.stragglers.longest)
+	wire.Number(s.Codec, &g.unseen.departed, &g.unseen.recent, &g.stragglers.cuts)
 	if g.route != nil {
 		s.times(&g.route.first, &g.route.last, &g.route.keepaliveAt)
 		wire.Number(s.Codec, &g.route.pace)
@@ -233,6 +237,8 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 	}
 	s.times(&f.since, &f.filledFrom)
 	wire.Number(s.Codec, &f.taken)
+	s.times(&f.grace.longest.at, &f.grace.passedAt, &f.grace.heldFrom, &f.grace.haltedAt)
+	wire.Number(s.Codec, &f.grace.longest.wait)
 	wire.List(s.Codec, &f.grace.waits, func(w *lateWait) {
 		s.times(&w.at)
 		wire.Number(s.Codec, &w.wait)
@@ -260,7 +266,7 @@ func (s *saved) blind(b *blind) {
 }
 
 func (s *saved) lossRecord(r *loss) {
-	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.burst)
+	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.episodes, &r.squares, &r.burst)
 	wire.Number(s.Codec, &r.clean)
 	s.times(&r.lastAt, &r.endedAt, &r.halvedAt)
 }

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"math"
 	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -15,6 +14,10 @@ type coverage struct {
 	newestJoined evidence.Time
 	// backlogAt is the latest delivery of backlog.
 	backlogAt evidence.Time
+	// orphanAt is when the latest delivery that was taken for a lost producer span began.
+	orphanAt evidence.Time
+	// trail is the longest that watched work was declared or, early on, seen to come behind later work.
+	trail time.Duration
 	// byContext says that its messages carry creation contexts.
 	byContext bool
 	// producersNameWork says that acceptances with ids arrive, so that the lack of one means something.
@@ -29,6 +32,7 @@ func (l *Ledger) noteJoin(c *consumer, e *entry, at evidence.Time, byContext boo
 	v.newestJoined = max(v.newestJoined, e.accepted)
 	v.byContext = v.byContext || byContext
 	c.gaps.loss.clean++
+	c.gaps.bareLoss.clean++
 	l.loss.clean++
 }
 
@@ -59,114 +63,31 @@ func (l *Ledger) noteAdoption(c *consumer, k *clues, p *progress, b *binding) {
 	if k.Flags.Has(evidence.ProducerUnsampled) {
 		c.gaps.sampledAt = max(c.gaps.sampledAt, k.At)
 	}
-	if p.has(isStranger) || k.Kind == evidence.Settled {
+	if k.Kind == evidence.Settled {
+		return
+	}
+	if p.has(isStranger) {
+		l.countOrphan(c, k, p)
 		return
 	}
 	read := c.partitions[b.source.Partition]
 	backlog := v.joinedAt == 0 || k.Began() < v.joinedAt || v.predatesCoverage(k.Observation) ||
 		v.newestJoined <= c.gaps.lastUnwatched() || read != nil && read.accepted == 0
-	switch {
-	case backlog:
+	if backlog {
 		v.backlogAt = max(v.backlogAt, k.At)
-	case !k.creation.IsZero() && k.Attempt <= 1 && !p.has(countedOrphan):
-		p.marks |= countedOrphan
-		c.gaps.loss.fresh++
-		l.loss.fresh++
+	} else {
+		l.countOrphan(c, k, p)
 	}
 }
 
-// uncountOrphan takes back an orphan whose producer span was only late.
-func (l *Ledger) uncountOrphan(p *progress, c *consumer) {
-	if p.has(countedOrphan) {
-		p.marks &^= countedOrphan
-		c.gaps.loss.fresh--
-		l.loss.fresh--
-	}
-}
-
-// noteSampling looks for signs that a delivery's span was kept by another decision than its producer's.
-func (l *Ledger) noteSampling(c *consumer, k *clues, e *entry) {
-	producers := l.routeOf(e).feed.lane.threshold
-	if k.Threshold|producers == 0 || k.Kind == evidence.Settled || k.Flags.Has(evidence.Reported) {
-		return
-	}
-	if k.Self.Trace != e.creation.Trace || k.Threshold > producers {
-		c.gaps.sampledAt = max(c.gaps.sampledAt, k.At)
-	}
-}
-
-// loss estimates span loss from orphans. Producer and consumer spans are taken to be lost alike, so
-// each orphan stands for about one delivery that was never seen.
-type loss struct {
-	// orphans and deliveries give the rate, and excused is the doubts already put down to it.
-	orphans, deliveries, excused float64
-	// burst is the most orphans of any one cut.
-	burst float64
-	// fresh is the orphans of this cut, and clean the joined deliveries since the last cut that had any.
-	fresh, clean int64
-	// endedAt is when the loss was last judged to have stopped, and zero while it lasts.
-	lastAt, endedAt, halvedAt evidence.Time
-}
-
-const (
-	// A run this many times the mean gap between orphans comes by chance once in 3,000 times.
-	cleanRunsToEnd = 8
-	// fewOrphans give no rate worth the name.
-	fewOrphans = 3
-	lossMemory = 24 * time.Hour
-)
-
-// review folds in the cut's orphans and decides whether the loss has stopped.
-func (s *loss) review(now evidence.Time, retention time.Duration) {
-	fresh := float64(s.fresh)
-	if s.fresh = 0; fresh < 0 {
-		s.orphans += fresh
-	}
-	if fresh > 0 {
-		if s.orphans < 0.5 {
-			*s = loss{clean: s.clean, halvedAt: now}
+// backlogHorizon returns until when work from before the start may still turn up behind watched work.
+func (c *consumer) backlogHorizon() evidence.Time {
+	trail := c.coverage.trail
+	// A send is noted under one of the groups that it is for.
+	for _, s := range append([]*scope{c.scope}, c.feeders...) {
+		for _, other := range s.consumers {
+			trail = max(trail, other.coverage.trail)
 		}
-		s.orphans, s.deliveries, s.burst = s.orphans+fresh, s.deliveries+float64(s.clean)+fresh, max(s.burst, fresh)
-		s.clean, s.lastAt, s.endedAt = 0, now, 0
 	}
-	switch quiet := now.Since(s.lastAt); {
-	case s.orphans < 0.5 || quiet > lossMemory:
-		*s = loss{}
-	case s.endedAt != 0:
-	case s.orphans < fewOrphans && quiet > retention,
-		s.orphans >= fewOrphans && float64(s.clean)*s.rate() > cleanRunsToEnd:
-		s.endedAt = now
-	case s.orphans > 64 && now.Since(s.halvedAt) > retention:
-		s.orphans, s.deliveries, s.excused, s.halvedAt = s.orphans/2, s.deliveries/2, s.excused/2, now
-		s.burst = max(s.burst/2, fresh, 1)
-	}
+	return c.coverage.joinedAt.Add(min(trail+trail/10, c.policy.Retention/2))
 }
-
-func (s *loss) rate() float64 { return s.orphans / max(s.deliveries, 1) }
-
-func (s *loss) isActive() bool { return s.orphans > 0 && s.endedAt == 0 }
-
-// covers reports whether spans were being lost at some time after since.
-func (s *loss) covers(since evidence.Time) bool {
-	return s.orphans > 0 && (s.endedAt == 0 || since <= s.endedAt)
-}
-
-// explains reports whether n more unseen deliveries stay within three standard deviations of the orphans.
-func (s *loss) explains(n int) bool {
-	allowed := min(3*s.orphans, s.orphans+4.5+3*math.Sqrt(2*s.orphans+2.25))
-	return s.excused+float64(n) <= allowed && float64(n) <= 5+4*s.burst
-}
-
-// pooledQuorum is how many consumers must show span loss for it to be taken as the pipeline's.
-const pooledQuorum = 3
-
-// lossOf returns the loss record to judge a consumer by. A quiet queue sees too few orphans of its own.
-func (l *Ledger) lossOf(c *consumer) *loss {
-	if own := &c.gaps.loss; l.lossyConsumers < pooledQuorum || own.isActive() && own.orphans >= 16 {
-		return own
-	}
-	return &l.loss
-}
-
-// isHeavy reports whether so many producer spans are missing that the ledger sees only a part of the queue.
-func (s *loss) isHeavy() bool { return s.isActive() && s.orphans >= 16 && s.rate() > 0.2 }

@@ -41,12 +41,13 @@ func (l *Ledger) raise(r ref, d doubt, at evidence.Time) {
 
 // dueAt returns when a doubt has waited long enough.
 func (l *Ledger) dueAt(t *terms, in *route) evidence.Time {
+	g, late := &in.feed.grace, l.stragglersTake(in.queue.consumer)
 	switch {
 	case t.doubt == overtaken:
-		return t.doubtAt.Add(in.feed.grace.period(l.now, in.queue.policy))
+		return g.begins(t.doubtAt).Add(max(g.period(l.now, in.queue.policy), late))
 	case t.doubt == absent && !l.final:
 		// Work that left the broker just before the read ends its span just after it.
-		return t.doubtAt.Add(max(in.queue.snapshots().skew, l.straggle()))
+		return t.doubtAt.Add(max(in.queue.snapshots().skew, l.straggle(), late))
 	}
 	return t.doubtAt
 }
@@ -84,6 +85,7 @@ func (l *Ledger) placeDoubted(r ref, e *entry, t *terms, in *route) (spot, evide
 
 // mature files again the overtaken work whose grace is over.
 func (l *Ledger) mature(in *route) {
+	l.writeOffStranded(in)
 	if in.lines[overtakenLine].size != 0 && !in.queue.snapshotsDecide(l.now) {
 		bound := l.now.Add(-in.feed.grace.period(l.now, in.queue.policy))
 		l.refile(l.upTo(&in.lines[overtakenLine], bound, l.keyOf))
@@ -104,6 +106,7 @@ func (l *Ledger) decide() {
 	}
 	explaining := map[*consumer]*loss{}
 	for c, n := range counts {
+		c.gaps.doubtedAt = l.now
 		if record := l.lossOf(c); record.explains(n) {
 			explaining[c] = record
 		}

@@ -11,16 +11,24 @@ import (
 // gaps is what is known to be wrong with a consumer's telemetry. Each time is the latest sign of its kind.
 type gaps struct {
 	blinds []blind
-	loss   loss
-	route  *forwardedRoute
+	// bareLoss counts deliveries that have an id, but neither an acceptance nor a creation context, on
+	// queues where none has a context. Each may as well be a phantom.
+	loss, bareLoss loss
+	unseen         unseen
+	stragglers     stragglers
+	route          *forwardedRoute
 
 	sampledAt, linksDroppedAt, skewedAt evidence.Time
 	hiddenOutcomeAt, reportedOutcomeAt  evidence.Time
 	refusedAt, forgotEarlyAt            evidence.Time
+	// sampledSendAt is the latest send with a sampling threshold, and doubtedAt the latest doubt that fell due.
+	sampledSendAt, doubtedAt evidence.Time
 	// behindAt is the latest cut in which most of one side's evidence was an old backlog.
 	behindAt evidence.Time
 	// lateLead is, for producers and for consumers, this cut's very late observations less its timely ones.
 	lateLead [2]int
+	// newest is the latest observation of each side.
+	newest [2]evidence.Time
 }
 
 // blind is a time for which evidence may be missing. from moves up as late evidence fills it.
@@ -162,11 +170,12 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 		}
 		g.route.last = max(g.route.last, o.At)
 	}
-	side := &g.lateLead[min(o.Kind-evidence.Accepted, 1)]
-	if o.At < l.previous && l.previous.Since(o.At) > l.BacklogAge() {
-		*side++
-	} else {
-		*side--
+	l.noteArrival(c, o)
+	if o.Kind == evidence.Accepted {
+		c.coverage.trail = max(c.coverage.trail, o.EligibleAt.Since(o.At))
+		if o.Threshold != 0 {
+			g.sampledSendAt = max(g.sampledSendAt, o.At)
+		}
 	}
 	if o.Flags.Has(evidence.Restamped) {
 		g.skewedAt = o.At
@@ -176,28 +185,16 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	}
 }
 
-// BacklogAge is how far behind the cut evidence must be to count as an old backlog: far enough for
-// some deadline to pass in its absence.
-func (l *Ledger) BacklogAge() time.Duration {
-	p := l.settings.Policies.Defaults()
-	return max(l.settings.Lateness, min(p.WorkerFreshness, p.MissingAfter, p.StartObjective))
-}
-
-// minBacklog keeps a stray late span from looking like a backlog.
-const minBacklog = 3
-
 // reviewGaps brings each consumer's gaps up to the cut.
 func (l *Ledger) reviewGaps() {
-	l.lossyConsumers = 0
+	l.reviewLoss()
 	for _, c := range l.consumers {
 		g := &c.gaps
 		if max(g.lateLead[0], g.lateLead[1]) >= minBacklog {
 			g.behindAt = l.now
 		}
-		g.lateLead = [2]int{}
-		if g.loss.review(l.now, c.policy.Retention); g.loss.isActive() {
-			l.lossyConsumers++
-		}
+		g.lateLead, g.stragglers.suspect = [2]int{}, 0
+		l.reviewUnseen(c)
 		// A route of which nothing at all is heard has moved to another ledger.
 		if route := g.route; l.isSilent(route) {
 			g.blinds = withBlind(g.blinds, blind{route.last, l.now, gapIndex(verdict.NoTelemetry), false})
@@ -210,7 +207,6 @@ func (l *Ledger) reviewGaps() {
 			l.structureBytes -= q.crew.forgetStale(l.now, q.policy.WorkerFreshness)
 		}
 	}
-	l.loss.review(l.now, l.settings.Policies.Defaults().Retention)
 }
 
 // isRecent reports whether a sign of a gap is within the retention.
@@ -238,5 +234,5 @@ func (l *Ledger) awaitsEvidence(c *consumer, since, due evidence.Time) bool {
 	if b := c.gaps.blindAfter(since); b != nil && l.isWithin(b.to, max(c.policy.MissingAfter, l.settling())) {
 		return true
 	}
-	return l.isWithin(c.gaps.behindAt, l.settling())
+	return l.isWithin(c.gaps.behindAt, l.settling()) || l.now < since.Add(l.stragglersTake(c))
 }

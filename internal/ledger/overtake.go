@@ -3,7 +3,6 @@ package ledger
 import (
 	"slices"
 	"sort"
-	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/policy"
@@ -16,14 +15,24 @@ type frontierStep struct{ eligible, at evidence.Time }
 func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext bool) {
 	in := l.routeOf(e)
 	t := l.peekTerms(p)
+	c, g := in.queue.consumer, &in.feed.grace
 	if t.doubt == overtaken {
-		in.feed.grace.learn(at.Since(t.doubtAt), at, in.queue.policy)
+		g.learn(t.doubtAt, at, in.queue.policy)
 	}
+	g.passedAt = max(g.passedAt, at)
+	l.noteNews(c)
 	if p.has(wasStarted) {
 		in.feed.taken++
-		l.noteJoin(in.queue.consumer, e, at, byContext)
+		l.noteJoin(c, e, at, byContext)
 	}
 	eligible := min(firstEligibility(e, t), at)
+	if eligible < in.frontier && at.Since(c.coverage.joinedAt) < c.policy.Retention/2 {
+		passed := t.doubtAt
+		if t.doubt != overtaken {
+			passed = overtakenAt(in.steps, eligible, at)
+		}
+		c.coverage.trail = max(c.coverage.trail, at.Since(passed))
+	}
 	if eligible <= in.frontier || e.is(isRestamped) {
 		return
 	}
@@ -34,6 +43,14 @@ func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext 
 	} else {
 		in.steps = append(in.steps, frontierStep{eligible, at})
 	}
+}
+
+// overtakenAt returns when this cut's steps passed an eligibility, or otherwise if they did not.
+func overtakenAt(steps []frontierStep, eligible, otherwise evidence.Time) evidence.Time {
+	if i := sort.Search(len(steps), func(i int) bool { return steps[i].eligible > eligible }); i < len(steps) {
+		return steps[i].at
+	}
+	return otherwise
 }
 
 func (in *route) isOrdered() bool {
@@ -61,11 +78,10 @@ func (l *Ledger) overtake(in *route) {
 	}
 	if in.isOrdered() && !in.hidesPartitions() {
 		for _, r := range l.upTo(fresh, in.passedUpTo()-1, l.keyOf) {
-			at, key := l.now, l.keyOf(r)
-			if i := sort.Search(len(steps), func(i int) bool { return steps[i].eligible > key }); i < len(steps) {
-				at = steps[i].at
-			}
-			l.raise(r, overtaken, at)
+			l.raise(r, overtaken, overtakenAt(steps, l.keyOf(r), l.now))
+		}
+		if fresh.size > 0 {
+			in.feed.grace.noteWaiting(l.keyOf(fresh.first()), l.now, in.queue.policy)
 		}
 	}
 	if c := in.queue.consumer; c.seen {
@@ -95,58 +111,6 @@ func (in *route) passedUpTo() evidence.Time {
 		}
 	}
 	return passed
-}
-
-// grace learns how long a feed's overtaken work can take to turn up.
-type grace struct {
-	waits []lateWait
-}
-
-type lateWait struct {
-	at   evidence.Time
-	wait time.Duration
-}
-
-const (
-	graceMemory = 7 * 24 * time.Hour
-	graceWaits  = 64
-	// graceQuorum late arrivals make a habit; the longest of them is always set aside as an outlier.
-	graceQuorum = 3
-)
-
-// learn takes waits from half of missing_after up, so that the grace can rise before anything is accused.
-func (g *grace) learn(wait time.Duration, at evidence.Time, p *policy.Policy) {
-	if wait < p.MissingAfter/2 {
-		return
-	}
-	g.waits = slices.DeleteFunc(g.waits, func(w lateWait) bool { return at.Since(w.at) > graceMemory })
-	if len(g.waits) == graceWaits {
-		// The shortest goes, so that common short delays do not wash out rarer long ones.
-		g.waits = g.waits[:graceWaits-1]
-	}
-	i := sort.Search(len(g.waits), func(i int) bool { return g.waits[i].wait <= wait })
-	g.waits = slices.Insert(g.waits, i, lateWait{at, wait})
-}
-
-// usual returns a wait that covers the late arrivals of the last days, or zero if they are no habit.
-func (g *grace) usual(now evidence.Time) time.Duration {
-	var seen int
-	var covered time.Duration
-	for _, w := range g.waits {
-		if now.Since(w.at) > graceMemory {
-			continue
-		}
-		if seen++; seen == 2 {
-			covered = w.wait + w.wait/4
-		} else if seen == graceQuorum {
-			return covered
-		}
-	}
-	return 0
-}
-
-func (g *grace) period(now evidence.Time, p *policy.Policy) time.Duration {
-	return max(p.MissingAfter, g.usual(now))
 }
 
 // depth is the broker's own count for one group of a queue.
