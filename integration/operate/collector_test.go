@@ -20,8 +20,12 @@ func builtCollector() string {
 	return must(filepath.Abs(filepath.Join(cmp.Or(os.Getenv("WORKLEDGER_BIN_DIR"), "../../bin"), "otelcol-workledger")))
 }
 
-// quickCuts turns a ledger's half minute into seconds, and leaves the rest of its config alone.
-const quickCuts = "processors::work_ledger: {cut_interval: 1s, lateness: 5s}"
+// Overrides that turn a ledger's minutes into seconds. Every Collector gets quickCuts.
+const (
+	quickCuts      = "processors::work_ledger: {cut_interval: 1s, lateness: 5s}"
+	shortGrace     = "processors::work_ledger::defaults::missing_after: 3s"
+	shortObjective = "processors::work_ledger::defaults::start_objective: 5s"
+)
 
 type collector struct {
 	server
@@ -69,10 +73,7 @@ func (c *collector) sendSpans(t *testing.T, spans ptrace.Traces) {
 	require.NoError(t, c.post("traces", must(new(ptrace.ProtoMarshaler).MarshalTraces(spans))))
 }
 
-type verdict struct {
-	Verdict, Reason, Confidence string
-	OldestWorkID                string `json:"oldest_work_id"`
-}
+type verdict struct{ Verdict, Reason string }
 
 type queue struct {
 	Queue                    string

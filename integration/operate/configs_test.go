@@ -133,7 +133,7 @@ func TestTailSamplingHidesNothingFromTheLedger(t *testing.T) {
 
 func TestAgentQueueTakesNothingOnTrust(t *testing.T) {
 	t.Parallel()
-	c := launch{config: inCheckout("config/examples/agent-queue.yaml"), settings: []string{"processors::work_ledger::defaults::start_objective: 1s"}}.start(t)
+	c := launch{config: inCheckout("config/examples/agent-queue.yaml"), settings: []string{shortObjective}}.start(t)
 	c.everySecond(t, func(second int, e events) {
 		if second == 0 {
 			e.add("no-eligibility", "accepted", work("a"))

@@ -105,9 +105,8 @@ func moveQueue(t *testing.T, from, to *collector) {
 
 func TestAlertsAndDashboardOnARealRun(t *testing.T) {
 	t.Parallel()
-	const objective = "processors::work_ledger::defaults::start_objective: 5s"
-	single := launch{config: inCheckout("config/examples/prometheus.yaml"), settings: []string{objective}}
-	behindFront := launch{config: inCheckout("config/scale/load-balancing/ledger.yaml"), settings: []string{objective}}
+	single := launch{config: inCheckout("config/examples/prometheus.yaml"), settings: []string{shortObjective}}
+	behindFront := launch{config: inCheckout("config/scale/load-balancing/ledger.yaml"), settings: []string{shortObjective}}
 	troubled, former, owner := single.start(t), behindFront.start(t), behindFront.start(t)
 	single.settings = []string{"processors::work_ledger::lateness: 10m"}
 	lagging := single.start(t)

@@ -47,13 +47,9 @@ func (c *collector) awaitAccounts(t *testing.T, want map[string]string) {
 	})
 }
 
-func startRecipeLedger(t *testing.T) *collector {
-	return launch{config: inCheckout("config/collector.yaml"), settings: []string{"processors::work_ledger::defaults::start_objective: 5s"}}.start(t)
-}
-
 func TestGoRecipe(t *testing.T) {
 	t.Parallel()
-	c, ctx := startRecipeLedger(t), t.Context()
+	c, ctx := launch{config: inCheckout("config/collector.yaml"), settings: []string{shortObjective}}.start(t), t.Context()
 	exporter := must(otlploghttp.New(ctx, otlploghttp.WithEndpointURL(c.http+"/v1/logs")))
 	logs := sdklog.NewLoggerProvider(sdklog.WithProcessor(sdklog.NewBatchProcessor(exporter)))
 	t.Cleanup(func() { assert.NoError(t, logs.Shutdown(context.Background())) })
@@ -111,7 +107,8 @@ func TestGoRecipe(t *testing.T) {
 
 func TestCeleryRecipe(t *testing.T) {
 	t.Parallel()
-	c, port := startRecipeLedger(t), freePort()
+	const inOrder = "processors::work_ledger::queues: [{match: {system: celery}, order: fifo}]"
+	c, port := launch{config: inCheckout("config/collector.yaml"), settings: []string{shortGrace, shortObjective, inOrder}}.start(t), freePort()
 	serve(t, command(t.TempDir(), nil, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""))
 	eventually(t, func(t *assert.CollectT) {
 		connection, err := net.Dial("tcp", "127.0.0.1:"+port)
@@ -134,7 +131,8 @@ func TestCeleryRecipe(t *testing.T) {
 		"delayed":    "accepted=1 delayed=1 conserved waiting",
 		"backoff":    "accepted=1 delayed=1 conserved waiting",
 		"crashed":    "accepted=1 lease_expired=1 expired_lease healthy",
-		"lost":       "accepted=2 queued=1 completed=1 conserved dispatcher_stuck",
+		"untaken":    "accepted=1 queued=1 unverifiable dispatcher_stuck",
+		"lost":       "accepted=2 missing=1 completed=1 missing uncertain",
 	}
 	python := cmp.Or(os.Getenv("WORKLEDGER_PYTHON"), "python3")
 	env := []string{
@@ -147,6 +145,5 @@ func TestCeleryRecipe(t *testing.T) {
 		"--concurrency", "2", "--max-tasks-per-child", "3", "--queues", strings.Join(slices.Collect(maps.Keys(want)), ",")))
 
 	c.awaitAccounts(t, want)
-	c.awaitFindings(t, "crashed-task expired_lease confirmed")
-	assert.Equal(t, "lost-task", c.queues(t)["lost"].Starvation.OldestWorkID)
+	c.awaitFindings(t, "crashed-task expired_lease confirmed", "lost-task missing suspected")
 }

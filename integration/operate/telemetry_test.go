@@ -21,8 +21,6 @@ const (
 	orders      = 400
 	lostOrder   = "order-7"
 	lostFinding = lostOrder + " missing suspected"
-	// shortGrace lets a live ledger name the lost order in seconds.
-	shortGrace = "processors::work_ledger::defaults::missing_after: 3s"
 )
 
 // ordersWithOneLost gives the spans of a queue that sends every order, and delivers all but one.

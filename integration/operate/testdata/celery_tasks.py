@@ -59,7 +59,9 @@ def crash():
 
 def send():
     succeed.apply_async(queue="lost", task_id="lost-task")
-    redis.from_url(os.environ["BROKER_URL"]).delete("lost")
+    succeed.apply_async(queue="untaken")
+    redis.from_url(os.environ["BROKER_URL"]).delete("lost", "untaken")
+    time.sleep(0.1)  # The next task must be later by more than the clocks' precision.
     succeed.apply_async(queue="lost")
     succeed.apply_async()
     succeed.apply_async(queue="delayed", countdown=3600)
