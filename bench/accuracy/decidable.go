@@ -181,13 +181,7 @@ func (v *view) phantomShows(job int) time.Duration {
 func (v *view) lossShows(job int) time.Duration {
 	at := v.overtaken[job]
 	if v.system.hidesPartitions {
-		// A gap in the offsets needs a record before it.
-		before := func(i int) bool {
-			return i < job && v.jobs[i].partition == v.jobs[job].partition && v.shown[i] != never
-		}
-		if !slices.ContainsFunc(v.watched, before) {
-			return never
-		}
+		return v.offsetsShow(job)
 	}
 	// Healthy work that is overtaken just before a halt waits through it.
 	for _, h := range v.halts {
@@ -200,4 +194,22 @@ func (v *view) lossShows(job int) time.Duration {
 		at += v.trail
 	}
 	return min(at, never)
+}
+
+// offsetsShow returns when gaps in the offsets leave no doubt about a job whose partition is hidden. Its gap
+// needs a record on each side, and any other job that was sent between the two might be the one in it.
+func (v *view) offsetsShow(job int) (at time.Duration) {
+	place, _ := slices.BinarySearch(v.watched, job)
+	for _, step := range [...]int{-1, 1} {
+		for n := place; ; n += step {
+			if n < 0 || n == len(v.watched) {
+				return never
+			}
+			i := v.watched[n]
+			if at = max(at, min(v.shown[i], v.overtaken[i])); v.shown[i] != never && v.jobs[i].partition == v.jobs[job].partition {
+				break
+			}
+		}
+	}
+	return at
 }

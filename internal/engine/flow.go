@@ -33,8 +33,14 @@ func (f *flow) walk(c *wire.Codec) {
 	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
 }
 
+// silence is the longest pause that is no outage. Input that has begun to thin out can pause for longer
+// than it ever has.
 func (f *flow) silence(cfg *Config) time.Duration {
-	return max(cfg.Lateness, 3*cfg.CutInterval, 4*f.longestPause)
+	intervals := time.Duration(3)
+	if f.longestPause > cfg.CutInterval*2/3 {
+		intervals = 9
+	}
+	return max(cfg.Lateness, intervals*cfg.CutInterval, 4*f.longestPause)
 }
 
 func (f *flow) noteInput(now evidence.Time, cfg *Config) {

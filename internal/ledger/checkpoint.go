@@ -163,7 +163,7 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 	wire.List(s.Codec, &g.blinds, s.blind)
 	s.lossRecord(&g.loss)
 	s.lossRecord(&g.bareLoss)
-	s.times(&v.orphanAt, &g.sampledSendAt, &g.doubtedAt, &g.newest[0], &g.newest[1], &g.unseen.at, &g.stragglers.at)
+	s.times(&g.sampledSendAt, &g.doubtedAt, &g.newest[0], &g.newest[1], &g.unseen.at, &g.stragglers.at)
 	wire.Number(s.Codec, &v.trail, &g.stragglers.longest)
 	wire.Number(s.Codec, &g.unseen.departed, &g.unseen.recent, &g.stragglers.cuts)
 	if g.route != nil {
@@ -267,8 +267,8 @@ func (s *saved) blind(b *blind) {
 
 func (s *saved) lossRecord(r *loss) {
 	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.episodes, &r.squares, &r.burst)
-	wire.Number(s.Codec, &r.clean)
-	s.times(&r.lastAt, &r.endedAt, &r.halvedAt)
+	wire.Number(s.Codec, &r.clean, &r.ripe.count)
+	s.times(&r.lastAt, &r.endedAt, &r.halvedAt, &r.deliveredAt, &r.ripe.at)
 }
 
 func (s *saved) crew(w *crew) {

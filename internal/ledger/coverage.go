@@ -14,8 +14,6 @@ type coverage struct {
 	newestJoined evidence.Time
 	// backlogAt is the latest delivery of backlog.
 	backlogAt evidence.Time
-	// orphanAt is when the latest delivery that was taken for a lost producer span began.
-	orphanAt evidence.Time
 	// trail is the longest that watched work was declared or, early on, seen to come behind later work.
 	trail time.Duration
 	// byContext says that its messages carry creation contexts.
@@ -81,8 +79,11 @@ func (l *Ledger) noteAdoption(c *consumer, k *clues, p *progress, b *binding) {
 }
 
 // backlogHorizon returns until when work from before the start may still turn up behind watched work.
-func (c *consumer) backlogHorizon() evidence.Time {
+func (l *Ledger) backlogHorizon(c *consumer) evidence.Time {
 	trail := c.coverage.trail
+	if c.coverage.backlogAt != 0 {
+		trail = max(trail, l.settling()) // Several workers finish a backlog in no strict order.
+	}
 	// A send is noted under one of the groups that it is for.
 	for _, s := range append([]*scope{c.scope}, c.feeders...) {
 		for _, other := range s.consumers {

@@ -17,10 +17,20 @@ type loss struct {
 	// Spans are often lost by the batch. So episodes counts the cuts that had orphans, squares sums the
 	// squares of their numbers, and burst is the highest.
 	episodes, squares, burst float64
-	// fresh is the orphans of this cut, and clean the joined deliveries since the last cut that had any.
-	fresh, clean int64
+	// clean is the joined deliveries since the last cut that had orphans.
+	clean int64
 	// endedAt is when the loss was last judged to have stopped, and zero while it lasts.
 	lastAt, endedAt, halvedAt evidence.Time
+	// deliveredAt is when the latest orphan's delivery began.
+	deliveredAt evidence.Time
+	// A send can end just after its delivery, so this cut's orphans are fresh and count only in the next.
+	fresh, ripe sighting
+}
+
+// sighting is the orphans of one cut, less those that were taken back, and when the latest one's delivery began.
+type sighting struct {
+	count int64
+	at    evidence.Time
 }
 
 const (
@@ -37,12 +47,15 @@ const (
 // review folds in the cut's orphans and decides whether the loss has stopped. It reports whether all
 // orphans have turned out to be only late.
 func (s *loss) review(now evidence.Time, retention time.Duration) (disproved bool) {
-	fresh, had := float64(s.fresh), s.orphans > 0
-	if s.fresh, s.orphans = 0, s.orphans+fresh; s.orphans < 0.5 {
-		*s = loss{}
+	ripe, had := s.ripe, s.orphans > 0
+	fresh := float64(ripe.count)
+	s.ripe, s.fresh = s.fresh, sighting{}
+	if s.orphans += fresh; s.orphans < 0.5 {
+		s.forget()
 		return had
 	}
 	if fresh > 0 {
+		s.deliveredAt = max(s.deliveredAt, ripe.at)
 		if s.episodes == 0 {
 			s.halvedAt = now
 		}
@@ -52,7 +65,7 @@ func (s *loss) review(now evidence.Time, retention time.Duration) (disproved boo
 	}
 	switch quiet := now.Since(s.lastAt); {
 	case quiet > lossMemory || s.endedAt != 0 && s.clean > longestCleanRun && now.Since(s.endedAt) > retention:
-		*s = loss{}
+		s.forget()
 	case s.endedAt != 0:
 	case s.episodes < 2 && quiet > retention, float64(s.clean) > s.tellingCleanRun():
 		s.endedAt = now
@@ -64,6 +77,8 @@ func (s *loss) review(now evidence.Time, retention time.Duration) (disproved boo
 	}
 	return false
 }
+
+func (s *loss) forget() { *s = loss{ripe: s.ripe} }
 
 // tellingCleanRun is how many clean deliveries in a row would hardly come by chance. After k gaps that
 // sum to d, the next exceeds n with a probability of (1 + n/d)^-k.
@@ -99,7 +114,7 @@ func (s *loss) explains(n int) bool {
 		allowed = s.orphans + 4.5*size + 3*math.Sqrt(2*s.squares+2.25*size*size)
 	}
 	steadyHeavy := s.wasHeavy() && s.episodes >= 8
-	return steadyHeavy || s.excused+float64(n) <= allowed && float64(n) <= 5+4*s.burst
+	return steadyHeavy || s.excused+float64(n) <= allowed && float64(n) <= 5+3*s.burst
 }
 
 // countOrphan takes a first delivery that is not backlog, and whose producer span has not come.
@@ -109,30 +124,39 @@ func (l *Ledger) countOrphan(c *consumer, k *clues, p *progress) {
 		return
 	}
 	p.marks |= countedOrphan
-	c.coverage.orphanAt = max(c.coverage.orphanAt, k.Began())
-	l.addOrphans(c, bare, 1)
+	for _, s := range l.recordsOf(c, bare) {
+		s.fresh = sighting{s.fresh.count + 1, max(s.fresh.at, k.Began())}
+	}
 }
 
 // uncountOrphan takes back an orphan whose producer span was only late.
 func (l *Ledger) uncountOrphan(p *progress, c *consumer) {
-	if p.has(countedOrphan) {
-		p.marks &^= countedOrphan
-		l.addOrphans(c, p.has(cameBare), -1)
+	if !p.has(countedOrphan) {
+		return
+	}
+	p.marks &^= countedOrphan
+	for _, s := range l.recordsOf(c, p.has(cameBare)) {
+		if p.changed > l.previous && s.fresh.count > 0 {
+			s.fresh.count--
+		} else {
+			s.ripe.count--
+		}
 	}
 }
 
-func (l *Ledger) addOrphans(c *consumer, bare bool, n int64) {
+// recordsOf returns the records that count one of a consumer's orphans.
+func (l *Ledger) recordsOf(c *consumer, bare bool) []*loss {
 	if bare {
-		c.gaps.bareLoss.fresh += n
-	} else {
-		c.gaps.loss.fresh += n
-		l.loss.fresh += n
+		return []*loss{&c.gaps.bareLoss}
 	}
+	return []*loss{&c.gaps.loss, &l.loss}
 }
 
 const (
 	// pooledQuorum is how many consumers must show span loss for it to be taken as the pipeline's.
 	pooledQuorum = 3
+	// ownQuorum is the episodes with which a consumer's own record is the better guide.
+	ownQuorum = 4
 	// bareQuorum is the episodes after which strangers, beside work that is never delivered, are span loss.
 	bareQuorum = 4
 )
@@ -143,7 +167,7 @@ func (l *Ledger) lossOf(c *consumer) *loss {
 	switch {
 	case g.bareLoss.episodes >= bareQuorum && l.isWithin(g.doubtedAt, lossMemory) && !c.coverage.byContext:
 		return &g.bareLoss
-	case l.lossyConsumers < pooledQuorum || g.loss.isActive() && g.loss.orphans >= 16:
+	case l.lossyConsumers < pooledQuorum || g.loss.isActive() && g.loss.episodes >= ownQuorum:
 		return &g.loss
 	}
 	return &l.loss
@@ -154,31 +178,40 @@ func (l *Ledger) reviewLoss() {
 	l.lossyConsumers = 0
 	for _, c := range l.consumers {
 		g := &c.gaps
-		if l.wasBacklog(c) {
-			l.addOrphans(c, true, -int64(math.Ceil(g.bareLoss.orphans)))
-			l.addOrphans(c, false, -int64(math.Ceil(g.loss.orphans)))
-		}
-		disproved := g.loss.review(l.now, c.policy.Retention)
-		if g.bareLoss.review(l.now, c.policy.Retention) || disproved {
-			l.revokeExcuses(c)
+		for _, s := range [...]*loss{&g.loss, &g.bareLoss} {
+			if l.reviewRecord(s, c.policy.Retention) {
+				l.revokeExcuses(c)
+			} else if l.wasBacklog(s, c) {
+				if s == &g.loss {
+					l.loss.orphans -= s.orphans
+				}
+				s.forget()
+				l.revokeExcuses(c)
+			}
 		}
 		if g.loss.isActive() {
 			l.lossyConsumers++
 		}
 	}
-	l.loss.review(l.now, l.settings.Policies.Defaults().Retention)
+	l.reviewRecord(&l.loss, l.settings.Policies.Defaults().Retention)
+}
+
+func (l *Ledger) reviewRecord(s *loss, retention time.Duration) (disproved bool) {
+	if l.final {
+		s.ripe, s.fresh = sighting{s.ripe.count + s.fresh.count, max(s.ripe.at, s.fresh.at)}, sighting{}
+	}
+	return s.review(l.now, retention)
 }
 
 // wasBacklog reports whether a consumer's orphans ceased when delayed backlog would have, with no like
 // number of deliveries missing beside them.
-func (l *Ledger) wasBacklog(c *consumer) bool {
-	g, last, wait := &c.gaps, c.coverage.orphanAt, c.policy.MissingAfter
-	orphans, excused := g.loss.orphans+g.bareLoss.orphans, g.loss.excused+g.bareLoss.excused
-	if orphans == 0 || l.now.Since(last) < wait || last.Since(c.coverage.joinedAt) > c.policy.Retention {
+func (l *Ledger) wasBacklog(s *loss, c *consumer) bool {
+	last, wait := s.deliveredAt, c.policy.MissingAfter
+	if s.orphans == 0 || l.now.Since(last) < wait || last.Since(c.coverage.joinedAt) > c.policy.Retention {
 		return false
 	}
-	horizon := c.backlogHorizon()
-	return last <= horizon && l.now.Since(horizon) >= wait/2 && (orphans < 8 || excused < orphans/2)
+	horizon := l.backlogHorizon(c)
+	return last <= horizon && l.now.Since(horizon) >= wait/2 && (s.orphans < 8 || s.excused < s.orphans/2)
 }
 
 // revokeExcuses has the doubts that span loss had excused decided again.
