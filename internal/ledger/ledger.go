@@ -70,7 +70,8 @@ type Ledger struct {
 	routes    slab[*route]
 	forwarded map[string]*forwardedRoute
 
-	// The work lists of one cut.
+	// The work lists of one cut, and how many observations it has had.
+	applied                               int
 	unfiled, undecided, suspects, scratch []ref
 	staleLanes                            []*lane
 	events                                Events
@@ -125,7 +126,7 @@ func (l *Ledger) Now() evidence.Time { return l.now }
 func (l *Ledger) Begin(at evidence.Time) {
 	l.previous, l.now = l.now, max(at, l.now)
 	l.applying, l.final = true, false
-	l.full, l.evictionTried = false, false
+	l.full, l.evictionTried, l.applied = false, false, 0
 }
 
 // ApplyAll takes a few dozen observations in order of time, more quickly than one by one.
@@ -139,6 +140,7 @@ func (l *Ledger) ApplyAll(block []evidence.Observation) {
 // Apply takes one observation timed at or before the cut.
 func (l *Ledger) Apply(o *evidence.Observation) {
 	l.evidenceAt = o.Began()
+	l.applied++
 	if o.Kind == evidence.Keepalive {
 		l.noteKeepalive(o)
 		return
@@ -214,7 +216,7 @@ func (l *Ledger) takeEvents() Events {
 	})
 	// A burst's work lists are not kept.
 	for _, list := range []*[]ref{&l.unfiled, &l.undecided, &l.suspects, &l.scratch} {
-		if cap(*list) > 1<<16 {
+		if cap(*list) > 1<<12+2*l.applied {
 			*list = nil
 		}
 	}

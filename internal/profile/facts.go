@@ -101,51 +101,44 @@ func (v *vocabulary) seal() {
 	}
 }
 
-// namedValue is an attribute.
-type namedValue struct {
-	name  string
-	value pcommon.Value
+// mayKnow turns away nearly all spans that have no known attribute, in a loop that makes no call.
+func (v *vocabulary) mayKnow(attributes pcommon.Map) bool {
+	table := v.table
+	for name := range attributes.All() {
+		if table.mayHave(name) {
+			return true
+		}
+	}
+	return false
 }
 
 // scan is the one pass over attributes. It notes their facts, keeps the values of known keys in slots, and
 // reports whether there were any.
-func (r *Reader) scan(attributes pcommon.Map) bool {
-	if attributes.Len() > len(r.likely) {
-		r.likely = make([]namedValue, attributes.Len())
-	}
-	// This loop makes no call, since for most spans it is all that there is to do.
-	table, likely, n := r.set.words.table, r.likely, 0
-	attributes.Range(func(name string, value pcommon.Value) bool {
-		if table.mayHave(name) {
-			likely[n].name, likely[n].value = name, value
-			n++
-		}
-		return true
-	})
-	return n > 0 && r.note(likely[:n])
-}
-
-func (r *Reader) note(attributes []namedValue) (known bool) {
-	for i := range attributes {
-		k := r.set.words.table.find(attributes[i].name)
-		if k == nil {
+func (r *Reader) scan(attributes pcommon.Map) (known bool) {
+	table := r.set.words.table
+	for name, attribute := range attributes.All() {
+		if !table.mayHave(name) {
 			continue
 		}
-		known = true
-		r.facts.add(k.present)
-		r.slots[k.present] = attributes[i].value
-		if k.values == nil {
-			continue
-		}
-		text := attributes[i].value.Str()
-		if text == "" {
-			text = valueOf(attributes[i].value).String()
-		}
-		if k.values.mayHave(text) {
-			if f := k.values.find(text); f != 0 {
-				r.facts.add(f)
+		if k := table.find(name); k != nil {
+			known = true
+			r.facts.add(k.present)
+			if r.slots[k.present] = attribute; k.values != nil {
+				r.noteValue(k.values, attribute)
 			}
 		}
 	}
 	return known
+}
+
+func (r *Reader) noteValue(asked *lookup[fact], attribute pcommon.Value) {
+	text := attribute.Str()
+	if text == "" {
+		text = valueOf(attribute).String()
+	}
+	if asked.mayHave(text) {
+		if f := asked.find(text); f != 0 {
+			r.facts.add(f)
+		}
+	}
 }

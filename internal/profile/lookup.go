@@ -8,7 +8,7 @@ import (
 
 // lookup is a fixed map from non-empty text, built for a stream in which most texts are not in it.
 type lookup[T any] struct {
-	// lengths has, for each mix of first and last byte, a bit for each length (modulo 64) that some entry has.
+	// lengths has, for each mix of middle and last byte, a bit for each length (modulo 64) that some entry has.
 	lengths [256]uint64
 	// cells use open addressing, with room at the end so that a search never wraps.
 	cells []lookupCell[T]
@@ -25,7 +25,7 @@ func newLookup[T any](entries map[string]T) *lookup[T] {
 	size := bits.Len(uint(8 * len(entries)))
 	l := &lookup[T]{cells: make([]lookupCell[T], 1<<size+len(entries)), shift: uint8(64 - size)}
 	for text, value := range entries {
-		l.lengths[ends(text)] |= 1 << (len(text) & 63)
+		l.lengths[mixBytes(text)] |= 1 << (len(text) & 63)
 		at := l.home(tail(text), len(text))
 		for l.cells[at].text != "" {
 			at++
@@ -35,7 +35,7 @@ func newLookup[T any](entries map[string]T) *lookup[T] {
 	return l
 }
 
-func ends(text string) byte { return text[0] + 8*text[len(text)-1] }
+func mixBytes(text string) byte { return text[len(text)>>1] + 8*text[len(text)-1] }
 
 // word returns the eight bytes from an offset, which must lie within the text.
 func word(text string, offset int) uint64 {
@@ -59,7 +59,7 @@ func (l *lookup[T]) home(tail uint64, length int) uint64 {
 
 // mayHave turns most absent texts away. It is apart from find so that it is inlined.
 func (l *lookup[T]) mayHave(text string) bool {
-	return len(text) > 0 && l.lengths[ends(text)]&(1<<(len(text)&63)) != 0
+	return len(text) > 0 && l.lengths[mixBytes(text)]&(1<<(len(text)&63)) != 0
 }
 
 // find returns the value of text that mayHave let through, or zero.

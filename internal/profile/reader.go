@@ -44,7 +44,6 @@ type Reader struct {
 	noSpans        ptrace.ResourceSpans
 	facts          facts
 	slots          []pcommon.Value
-	likely         []namedValue
 	// spanFacts and shadowed restore facts and slots after a link's attributes were laid over them.
 	spanFacts facts
 	shadowed  []shadowedSlot
@@ -71,15 +70,10 @@ func (s *Set) NewReader() *Reader {
 	return r
 }
 
-const maxKeptAttributes = 256
-
 // finish ends a call, and lets go of its telemetry.
 func (r *Reader) finish() Stats {
 	stats := r.stats
 	clear(r.slots)
-	if clear(r.likely); len(r.likely) > maxKeptAttributes {
-		r.likely = nil
-	}
 	clear(r.shadowed[:cap(r.shadowed)])
 	r.enterResource(pcommon.Resource{})
 	r.sink, r.stats = nil, Stats{}

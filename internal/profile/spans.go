@@ -44,8 +44,9 @@ func (r *Reader) Traces(td ptrace.Traces, sink evidence.Sink) Stats {
 func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
 	r.facts.assign(s.facts)
+	words, quiet := r.set.words, s.quiet && r.OnSpan == nil
 	for _, span := range spans.All() {
-		if !r.scan(span.Attributes()) && s.quiet && r.OnSpan == nil {
+		if quiet && !words.mayKnow(span.Attributes()) || !r.scan(span.Attributes()) && quiet {
 			continue
 		}
 		r.span = span
