@@ -63,7 +63,10 @@ whether every accepted job is accounted for, and whether any is starving.`,
 	root.AddCommand(auditCommand(), explainCommand(), doctorCommand())
 
 	var status exitStatus
-	if err := root.Execute(); err != nil && !errors.As(err, &status) {
+	if cmd, err := root.ExecuteC(); err != nil && !errors.As(err, &status) {
+		if cmd == root && strings.HasPrefix(err.Error(), "unknown command") {
+			err = fmt.Errorf("%w\nThe commands are audit, explain and doctor, as in: workledger audit traces.jsonl", err)
+		}
 		// Errors quote files and servers, and may be several, one to a line.
 		prefix := "workledger: "
 		for line := range strings.FieldsFuncSeq(err.Error(), func(r rune) bool { return r == '\n' }) {

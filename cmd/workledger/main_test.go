@@ -179,7 +179,7 @@ func TestWhatCannotBeUsedIsRefusedWithItsCause(t *testing.T) {
 		"no work_ledger under":          {"audit", good, "--config", file(t, "other.yaml", "processors: {batch: }")},
 		"broken.yaml: yaml: line 1":     {"doctor", good, "--config", file(t, "broken.yaml", "processors: [")},
 		"see workledger audit --help":   {"audit", good, "--nonsense"},
-		`unknown command "good"`:        {"good"},
+		"as in: workledger audit":       {"good"},
 		"either OTLP files or the":      {"explain", "a"},
 		"name a work id or a trace id":  {"explain"},
 		"it must be an http or https U": {"audit", good, "--set", "status.trace_url=traces/{trace_id}"},

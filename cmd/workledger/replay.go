@@ -23,6 +23,7 @@ type replayFlags struct {
 func (f *replayFlags) register(cmd *cobra.Command) {
 	f.config.register(cmd)
 	cmd.Flags().StringVar(&f.at, "at", "", "the last cut: an RFC 3339 `time`, or +15m to assert that nothing happened for that long after the last evidence")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("at", cobra.FixedCompletions([]string{"+15m", "+1h"}, cobra.ShellCompDirectiveNoFileComp)))
 	cmd.Flags().BoolVar(&f.complete, "complete", false, "the files hold the queues' whole history, so work that was never accepted is a phantom from the start")
 }
 

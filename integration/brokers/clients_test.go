@@ -5,6 +5,8 @@ package brokers
 import (
 	"context"
 	"encoding/json"
+	"flag"
+	"log"
 	"os"
 	"sync"
 	"testing"
@@ -59,6 +61,10 @@ type library interface {
 func TestMain(m *testing.M) {
 	if settings := os.Getenv(riverWorkerVariable); settings != "" {
 		runRiverWorker(settings)
+	}
+	// Scenarios spend their time waiting for cuts, so more run at once than there are cores. -parallel overrides this.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		log.Fatal(err)
 	}
 	m.Run()
 }

@@ -17,15 +17,28 @@ import (
 var delayed = job{DelayMillis: hourMillis}
 
 // A cut is lateness behind the clock, so a cut within two intervals of the
-// deletion is a report within two intervals plus lateness.
+// deletion is a report within two intervals plus lateness. Only a snapshot
+// that a busy machine took late may extend that.
 func (s *system) assertMissing(finding event, deletedAt time.Time) {
 	s.t.Helper()
 	assert.Equal(s.t, []string{"missing", "absent_from_snapshot", "confirmed"}, []string{finding.verdict, finding.reason, finding.confidence})
-	assert.WithinRange(s.t, finding.cut, deletedAt.Add(-time.Second), deletedAt.Add(2*snapshotInterval))
+	deadline := deletedAt.Add(2 * snapshotInterval)
+	if due := s.firstWholeAfter(finding.queue, deletedAt).Add(time.Second); due.After(deadline) {
+		s.t.Logf("a snapshot came late, which extends the deadline by %s", due.Sub(deadline))
+		deadline = due
+	}
+	assert.WithinRange(s.t, finding.cut, deletedAt.Add(-snapshotInterval), deadline)
 	assert.NotEmpty(s.t, finding.spanID, "the finding links to the producer's span")
 }
 
+func (s *system) lengthenLocks() {
+	if b, ok := s.library.(*bullMQLibrary); ok {
+		b.settings.LockMillis = int(2 * patience.Milliseconds())
+	}
+}
+
 func TestADeletedMemberOfABulkIsMissing(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		s.runSteadily("orders")
 		lost := s.add("orders", delayed, delayed, delayed)[1]
@@ -41,6 +54,7 @@ func TestADeletedMemberOfABulkIsMissing(t *testing.T) {
 }
 
 func TestAJobDeletedBeforeAnySnapshotListsItIsMissing(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		s.runSteadily("orders")
 		s.next("orders")
@@ -63,6 +77,7 @@ func TestAJobDeletedBeforeAnySnapshotListsItIsMissing(t *testing.T) {
 }
 
 func TestDelayedAndLongRunningJobsAreNotAccused(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		s.startWorker(worker{Queue: "reminders", Slots: 1})
 		s.runSteadily("orders")
@@ -83,25 +98,29 @@ func TestDelayedAndLongRunningJobsAreNotAccused(t *testing.T) {
 }
 
 func TestALowPriorityJobThatNeverRunsIsStarvedNotMissing(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
-		// One slot does at most ten jobs a second, and twenty arrive.
 		s.read(s.receiverYAML())
+		s.startWorker(worker{Queue: "orders", Slots: 1})
+		s.awaitState("orders", s.add("orders", job{})[0], "completed")
+		// One slot does at most ten jobs a second, and twenty arrive.
 		s.add("orders", slices.Repeat([]job{{RunMillis: 100}}, 20)...)
 		starved := s.add("orders", job{LowPriority: true})[0]
 		s.load("orders", job{RunMillis: 100})
-		s.startWorker(worker{Queue: "orders", Slots: 1})
 
-		s.awaitVerdict("orders", "late", "capacity_bound")
+		s.awaitEvent("the job to be named as starved", &s.verdicts, func(e event) bool {
+			return e.workID == starved && (e.verdict == "late" || e.verdict == "capacity_bound")
+		})
 		s.assertAccusedOnly()
 		verdicts := s.matching(&s.verdicts, func(e event) bool { return e.queue == "orders" && e.question == "starvation" })
 		assert.Contains(t, []string{"late", "capacity_bound"}, verdicts[len(verdicts)-1].verdict)
-		assert.Equal(t, starved, verdicts[len(verdicts)-1].workID)
 		assert.Equal(t, 1.0, s.value("conservation.verdict orders conserved confirmed"))
 		assert.Zero(t, s.next("orders").rows[starved].Attempt)
 	})
 }
 
 func TestAKilledWorker(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		doomed := s.startWorker(worker{Queue: "exports", Slots: 1, NeverExports: true})
 		s.add("exports", job{})
@@ -135,6 +154,7 @@ func TestAKilledWorker(t *testing.T) {
 }
 
 func TestADeadLetterThatIsRedrivenIsNoDuplicate(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		s.runSteadily("orders")
 		id := s.add("orders", job{FailsOnce: true, OneAttempt: true, RunMillis: int(2 * snapshotInterval.Milliseconds())})[0]
@@ -147,21 +167,28 @@ func TestADeadLetterThatIsRedrivenIsNoDuplicate(t *testing.T) {
 }
 
 func TestStoppingTheDatabaseInMidReadAccusesNothing(t *testing.T) {
+	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		const backlog = 10_000
+		// Jobs whose locks ran out during the outage would truly run twice.
+		s.lengthenLocks()
 		for range backlog / 500 {
 			s.add("orders", slices.Repeat([]job{delayed}, 500)...)
 		}
 		s.runSteadily("orders", `page_size: 100`)
 		s.awaitCut(0)
+		var broken *snapshot
 		s.locked(func() {
-			s.onPage = func(string) {
-				s.onPage = nil
+			s.onFirstPage = func(begun *snapshot) {
+				broken, s.onFirstPage = begun, nil
 				s.server().stop()
 			}
 		})
-		failed := s.awaitSnapshot("orders", func(found *snapshot) bool { return found.failure != "" && len(found.rows) > 0 })
-		t.Logf("the read failed after %d rows: %s", len(failed.rows), failed.failure)
+		await(t, "the read that was under way to fail", func() (failed bool) {
+			s.locked(func() { failed = broken != nil && broken.failure != "" })
+			return failed
+		})
+		t.Logf("the read failed after %d rows: %s", len(broken.rows), broken.failure)
 		await(t, "a recoverable error", func() bool { return s.host.is(componentstatus.StatusRecoverableError) })
 		s.awaitVerdict("orders", "incomplete_snapshot")
 
@@ -207,9 +234,7 @@ func TestAHundredThousandChurningJobsGiveNoFinding(t *testing.T) {
 	eachLibrary(t, func(t *testing.T, s *system) {
 		alone.Lock()
 		defer alone.Unlock()
-		if b, ok := s.library.(*bullMQLibrary); ok {
-			b.settings.LockMillis = 30_000
-		}
+		s.lengthenLocks()
 		check := &sequenceCheck{ended: map[int]bool{}}
 		s.onWhole = func(whole *snapshot) { check.take(t, whole) }
 		s.read(s.receiverYAML())

@@ -113,8 +113,27 @@ type snapshots struct {
 
 	mu              sync.Mutex
 	partial, latest map[string]*snapshot // by queue
-	onPage          func(queue string)
+	wholes          []wholeSnapshot
+	onFirstPage     func(*snapshot)
 	onWhole         func(*snapshot)
+}
+
+type wholeSnapshot struct {
+	queue string
+	at    time.Time
+	skew  time.Duration
+}
+
+// firstWholeAfter returns the time of the first whole snapshot whose skew does not reach back to t.
+func (s *snapshots) firstWholeAfter(queue string, t time.Time) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, whole := range s.wholes {
+		if whole.queue == queue && whole.at.Add(-whole.skew).After(t) {
+			return whole.at
+		}
+	}
+	return time.Time{}
 }
 
 func newSnapshots(t testing.TB) *snapshots {
@@ -164,11 +183,12 @@ func (s *snapshots) take(record plog.LogRecord) {
 	switch whole := get("work.snapshot.pages") != ""; {
 	case whole:
 		s.latest[queue] = current
+		s.wholes = append(s.wholes, wholeSnapshot{queue, current.at, current.skew})
 		if s.onWhole != nil {
 			s.onWhole(current)
 		}
-	case s.onPage != nil:
-		s.onPage(queue)
+	case s.onFirstPage != nil && get("work.snapshot.page") == "1":
+		s.onFirstPage(current)
 	}
 }
 
