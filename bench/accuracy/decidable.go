@@ -146,6 +146,7 @@ func (v *view) findBlur() {
 func (v *view) decidable(job int) time.Duration {
 	a, at := v.account(job), never
 	switch {
+	case a.fault == completedTwice && v.looksRedriven(a):
 	case a.fault == completedTwice:
 		return a.left
 	case a.fault == phantom:
@@ -166,10 +167,19 @@ func (v *view) decidable(job int) time.Duration {
 	return at
 }
 
+// looksRedriven reports whether rows show completed work with a new backoff, as when someone retries it by hand.
+func (v *view) looksRedriven(a *account) bool {
+	first := slices.IndexFunc(a.deliveries, func(i int) bool { return v.deliveries[i].outcome == succeeded })
+	return v.system.snapshots != noSnapshots && first < len(a.deliveries)-2
+}
+
 func (v *view) phantomShows(job int) time.Duration {
 	covered := v.joinedAt
 	if v.system.carries == noContext {
 		covered += settings.Defaults.Retention
+	}
+	if v.system.snapshots != noSnapshots {
+		covered = max(covered, firstSnapshot)
 	}
 	if v.jobs[job].stored <= covered {
 		return never // It passes for backlog.

@@ -116,10 +116,13 @@ func (w *workload) hideLongWaits(rng *rand.Rand) {
 	if rng.IntN(2) == 0 {
 		h.least = h.most
 	}
-	if rng.IntN(2) == 0 {
+	switch rng.IntN(3) {
+	case 0:
 		w.delayed = h
-	} else {
+	case 1:
 		w.long = h
+	default:
+		w.long = habit{1, 30 * time.Second, h.most}
 	}
 	w.hire(0.5)
 }

@@ -33,14 +33,14 @@ func (f *flow) walk(c *wire.Codec) {
 	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
 }
 
-// silence is the longest pause that is no outage. Input that has begun to thin out can pause for longer
-// than it ever has.
+// silence is the longest pause that is no outage. Input that is new, or has begun to thin out, may well
+// pause for much longer than it has so far.
 func (f *flow) silence(cfg *Config) time.Duration {
 	intervals := time.Duration(3)
 	if f.longestPause > cfg.CutInterval*2/3 {
 		intervals = 9
 	}
-	return max(cfg.Lateness, intervals*cfg.CutInterval, 4*f.longestPause)
+	return max(cfg.Lateness, intervals*cfg.CutInterval, 4*f.longestPause+4*steadyBeats*f.longestPause/time.Duration(max(f.beats, steadyBeats)))
 }
 
 func (f *flow) noteInput(now evidence.Time, cfg *Config) {

@@ -56,13 +56,18 @@ func (l *Ledger) isCovered(c *consumer, o *evidence.Observation) bool {
 }
 
 // noteAdoption takes the first delivery of work that has no acceptance as backlog, or as a lost producer span.
-func (l *Ledger) noteAdoption(c *consumer, k *clues, p *progress, b *binding) {
-	v := &c.coverage
+func (l *Ledger) noteAdoption(c *consumer, k *clues, e *entry, b *binding) {
+	v, p := &c.coverage, l.progressOf(e)
 	if k.Flags.Has(evidence.ProducerUnsampled) {
 		c.gaps.sampledAt = max(c.gaps.sampledAt, k.At)
 	}
 	if k.Kind == evidence.Settled {
 		return
+	}
+	if p.has(cameBare) && !p.has(isStranger) && v.byContext && e.is(isListed) && e.accepted > max(v.joinedAt, c.snapshots.firstAt) {
+		// A gap explained its row, and none explains a delivery with no creation context.
+		p.marks |= isStranger | strangerListed
+		l.termsOf(p).strangerAt = k.At
 	}
 	if p.has(isStranger) {
 		l.countOrphan(c, k, p)

@@ -184,7 +184,7 @@ func (l *Ledger) arrive(r ref, e *entry, k *clues, b *binding) {
 		}
 		l.notePassage(e, p, k.At, k.confirms(e))
 	} else if !e.is(isAccepted) {
-		l.noteAdoption(c, k, p, b)
+		l.noteAdoption(c, k, e, b)
 	}
 	if k.Kind != evidence.Settled && e.is(isAccepted) {
 		l.noteStartDelay(e, p, k.Observation)

@@ -14,7 +14,7 @@ type grace struct {
 	// waits is longest first. longest also counts the waits that are too short for it.
 	waits   []lateWait
 	longest lateWait
-	// passedAt is the latest first delivery. Deliveries last stood still until haltedAt, which held up
+	// passedAt is when the latest first delivery began. Deliveries last stood still until haltedAt, which held up
 	// the work that was overtaken from heldFrom on.
 	passedAt, heldFrom, haltedAt evidence.Time
 }
@@ -76,8 +76,11 @@ func (g *grace) period(now evidence.Time, p *policy.Policy) time.Duration {
 
 // noteWaiting takes the eligibility of the oldest work that nothing has overtaken. If no worker comes for
 // that, none comes for overtaken work whose hidden delay has run out either.
-func (g *grace) noteWaiting(oldest, now evidence.Time, p *policy.Policy) {
-	if g.longest.wait > 0 && now.Since(max(oldest, g.passedAt)) > min(p.WorkerFreshness, p.MissingAfter/2) {
+func (g *grace) noteWaiting(oldest, now evidence.Time, q *queue) {
+	p := q.policy
+	// A delivery is seen only when it ends.
+	patience := max(min(p.WorkerFreshness, p.MissingAfter/2), q.consumer.crew.runWindow()*5/8)
+	if g.longest.wait > 0 && now.Since(max(oldest, g.passedAt)) > patience {
 		g.heldFrom, g.haltedAt = g.passedAt.Add(-min(g.longest.wait+g.longest.wait/4, g.period(now, p))), now
 	}
 }

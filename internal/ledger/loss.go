@@ -38,8 +38,9 @@ const (
 	fewOrphans = 3
 	// Loss is over at the latest after this many clean deliveries, or this long. What is rarer makes
 	// fewer than two false findings in 100,000 messages.
-	longestCleanRun = 20_000
-	lossMemory      = 14 * 24 * time.Hour
+	longestCleanRun    = 20_000
+	lossMemory         = 14 * 24 * time.Hour
+	cleanRunAfterHeavy = 100
 	// Past this many episodes, the record is halved once a retention so that it follows change.
 	maxEpisodes = 64
 )
@@ -67,7 +68,8 @@ func (s *loss) review(now evidence.Time, retention time.Duration) (disproved boo
 	case quiet > lossMemory || s.endedAt != 0 && s.clean > longestCleanRun && now.Since(s.endedAt) > retention:
 		s.forget()
 	case s.endedAt != 0:
-	case s.episodes < 2 && quiet > retention, float64(s.clean) > s.tellingCleanRun():
+	case s.episodes < 2 && quiet > retention, float64(s.clean) > s.tellingCleanRun(),
+		s.wasHeavy() && s.clean > cleanRunAfterHeavy && quiet > retention/6:
 		s.endedAt = now
 	case s.episodes > maxEpisodes && now.Since(s.halvedAt) > retention:
 		for _, sum := range [...]*float64{&s.orphans, &s.deliveries, &s.excused, &s.episodes, &s.squares, &s.burst} {

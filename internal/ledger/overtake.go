@@ -19,7 +19,7 @@ func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext 
 	if t.doubt == overtaken {
 		g.learn(t.doubtAt, at, in.queue.policy)
 	}
-	g.passedAt = max(g.passedAt, at)
+	g.passedAt = max(g.passedAt, min(l.evidenceAt, at))
 	l.noteNews(c)
 	if p.has(wasStarted) {
 		in.feed.taken++
@@ -81,7 +81,7 @@ func (l *Ledger) overtake(in *route) {
 			l.raise(r, overtaken, overtakenAt(steps, l.keyOf(r), l.now))
 		}
 		if fresh.size > 0 {
-			in.feed.grace.noteWaiting(l.keyOf(fresh.first()), l.now, in.queue.policy)
+			in.feed.grace.noteWaiting(l.keyOf(fresh.first()), l.now, in.queue)
 		}
 	}
 	if c := in.queue.consumer; c.seen {
