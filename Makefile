@@ -13,7 +13,7 @@ export CGO_ENABLED := 0
 each = failed=; for module in $(1); do echo "== $$module"; (cd $$module && $(2)) || failed="$$failed $$module"; done; \
 	test -z "$$failed" || { echo "failed in:$$failed"; exit 1; }
 
-.PHONY: build demo test test-integration lint vet generate check-generated bench accuracy clean bin/workledger
+.PHONY: build demo test test-integration lint vet generate check-generated bench accuracy dist clean bin/workledger
 
 build: bin/workledger bin/otelcol-workledger
 
@@ -62,6 +62,10 @@ bench: build
 
 accuracy:
 	go -C bench/accuracy run . $(ARGS)
+
+# PLATFORMS='linux/amd64 darwin/arm64' picks the archives.
+dist: bin/builder
+	VERSION='$(VERSION)' scripts/dist.sh
 
 clean:
 	rm -rf bin dist _build
