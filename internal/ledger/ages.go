@@ -16,6 +16,8 @@ type ages struct {
 	unvouched bool
 	// passedOver says that some work has been overtaken for longer than running it would explain.
 	passedOver bool
+	// passedOverLong says that some has been overtaken for longer than the objective, whatever explains it.
+	passedOverLong bool
 }
 
 func (l *Ledger) agesOf(q *queue) (a ages) {
@@ -43,6 +45,7 @@ func (l *Ledger) agesOf(q *queue) (a ages) {
 			_, t := l.peek(l.entries.at(first))
 			usual := in.feed.grace.usual(l.now)
 			a.unvouched = a.unvouched || l.now.Since(t.doubtAt) > usual && l.longestWaitOvertakenAt(in, t.doubtAt) > q.policy.MissingAfter
+			a.passedOverLong = a.passedOverLong || l.now.Since(t.doubtAt) > q.policy.StartObjective
 			running := min(max(l.settling(), q.consumer.crew.runWindow()), q.policy.StartObjective)
 			a.passedOver = a.passedOver || l.now.Since(t.doubtAt) > max(running, usual)
 		}

@@ -117,6 +117,7 @@ func (l *Ledger) assess(q *queue) Queue {
 		WithoutEligibility: q.spots[spotUnaged] + q.spots[spotUnagedLong] + q.spots[spotUnowned],
 		OldestRunnableAge:  a.oldest, Objective: q.policy.StartObjective, OldestUsedUpAttempts: usedUp, OldestMayBeGone: movedPast,
 		Overtaken:     a.passedOver || q.open[slices.Index(verdict.Accusations[:], overtakenVerdict)] > 0,
+		Unseen:        q.spots[spotRetrying] > 0 || a.passedOverLong,
 		OnlyBacklog:   c.coverage.joinedAt == 0 && !listed && l.isRecent(c.coverage.backlogAt, c),
 		ExplainingGap: l.gapBehindWait(q, a.oldest, listed, alive),
 		ConsumerSeen:  c.seen, WorkerAlive: alive, Progress: l.isWithin(v.Workers.LastProgress, stretched),
@@ -157,7 +158,8 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		case verdict.NoQueueEvidence:
 			// Writing work off does not clear a queue whose workers are still gone.
 			deserted := q.settled[EndWrittenOff] > 0 && !l.isWithin(c.crew.lastSign, q.policy.WriteOffAfter)
-			return !listed && (deserted || open > 0 && l.hasLostSight(q) || a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
+			return !listed && (deserted || l.seesNoProducer(q) || open > 0 && l.hasLostSight(q) ||
+				a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
 		}
 		return false
 	}
@@ -167,6 +169,31 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		}
 	}
 	return list
+}
+
+// samplingExplainsSilence reports whether, at the share of deliveries seen so far, all work since the last
+// sign of a worker could have run unseen.
+func (l *Ledger) samplingExplainsSilence(q *queue) bool {
+	// A run in which this many deliveries should have shown has none once in 20,000 times.
+	const telling = 10
+	w := q.workers()
+	since := q.spots[spotFresh] + q.spots[spotRunnable] - int64(l.runnableUpTo(q, w.lastSign))
+	seen := q.settled[EndCompleted] + q.settled[EndDelivered]
+	return w.lastHeartbeat == 0 && since*(seen+1) < telling*(q.accepted-since+1)
+}
+
+// mayBeRunning reports whether work of this age may have begun in time, where jobs are long and only their ends show.
+func (q *queue) mayBeRunning(age time.Duration) bool {
+	w, objective := &q.consumer.crew, q.policy.StartObjective
+	usual := w.usualRun()
+	return w.leases == 0 && usual > objective/2 && age <= objective+usual
+}
+
+// seesNoProducer reports whether deliveries have gone on for missing_after with no acceptance at all.
+func (l *Ledger) seesNoProducer(q *queue) bool {
+	v := &q.consumer.coverage
+	return q.accepted == 0 && v.joinedAt == 0 && v.backlogAt.Since(v.from) > q.policy.MissingAfter &&
+		(l.settings.Offline || l.isRecent(v.backlogAt, q.consumer))
 }
 
 // hasLostSight reports whether snapshots alone used to show the queue's work being done, and are stale.
@@ -213,7 +240,7 @@ func (l *Ledger) gapBehindWait(q *queue, oldest time.Duration, listed, alive boo
 	if listed {
 		return ""
 	}
-	if l.hasLostSight(q) {
+	if l.hasLostSight(q) || q.mayBeRunning(oldest) {
 		return verdict.NoQueueEvidence
 	}
 	overdueBy := l.now.Add(-q.policy.StartObjective)
@@ -225,7 +252,7 @@ func (l *Ledger) gapBehindWait(q *queue, oldest time.Duration, listed, alive boo
 	switch {
 	case l.isWithin(g.behindAt, l.settling()):
 		return verdict.NoTelemetry
-	case l.isRecent(g.sampledAt, c) && l.runnableUpTo(q, c.crew.lastSign) >= overdue:
+	case l.isRecent(g.sampledAt, c) && (l.runnableUpTo(q, c.crew.lastSign) >= overdue || l.samplingExplainsSilence(q)):
 		return verdict.Sampled
 	case g.linksDroppedAt != 0 && l.runnableUpTo(q, g.linksDroppedAt) >= overdue,
 		record.covers(l.now.Add(-oldest)) && record.explains(overdue):

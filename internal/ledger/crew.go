@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -16,6 +17,8 @@ type crew struct {
 	// longestRun is of this retention period and the one before; the current one began at runsFrom.
 	longestRun [2]time.Duration
 	runsFrom   evidence.Time
+	// lastRuns holds the latest runs, newest first.
+	lastRuns [4]time.Duration
 	// leases counts the deliveries that were seen when they began.
 	leases int64
 	// idleShows says that heartbeats or empty polls have come.
@@ -119,6 +122,14 @@ func (w *crew) noteRun(took time.Duration, now evidence.Time, p *policy.Policy) 
 		}
 	}
 	w.longestRun[0] = max(w.longestRun[0], min(took, p.WriteOffAfter))
+	w.lastRuns = [...]time.Duration{min(took, p.WriteOffAfter), w.lastRuns[0], w.lastRuns[1], w.lastRuns[2]}
+}
+
+// usualRun is the second longest of the latest runs, so that one outlier counts for nothing.
+func (w *crew) usualRun() time.Duration {
+	runs := w.lastRuns
+	slices.Sort(runs[:])
+	return runs[len(runs)-2]
 }
 
 // runWindow is how long a worker may be silent merely because it is working.

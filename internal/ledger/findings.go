@@ -55,7 +55,7 @@ func (l *Ledger) claimOf(c charge, e *entry, p *progress, t *terms, q *queue) cl
 	case c == strangerCharge && t.strangerAt != 0 && wasRefused(e, p):
 		return accuse(verdict.Phantom, verdict.RefusedSend, true, t.strangerAt, t.strangerAt.Add(l.straggle()))
 	case c == strangerCharge && t.strangerAt != 0 && p.has(isStranger):
-		return accuse(verdict.Phantom, verdict.NeverAccepted, p.has(strangerListed), t.strangerAt, t.strangerAt.Add(max(l.straggle(), skew)))
+		return accuse(verdict.Phantom, verdict.NeverAccepted, l.provesStranger(p, q), t.strangerAt, t.strangerAt.Add(max(l.straggle(), skew)))
 	case c == twiceCharge && t.twiceAt != 0 && p.has(ranTwice|ackedTwice):
 		return accuse(verdict.DuplicateState, verdict.CompletedTwice, runsProve || p.has(ackedTwice), t.twiceAt, t.twiceAt.Add(l.straggle()))
 	case c == contestCharge && t.contestedAt != 0 && t.listedTwice:
@@ -64,6 +64,21 @@ func (l *Ledger) claimOf(c charge, e *entry, p *progress, t *terms, q *queue) cl
 		return accuse(verdict.DuplicateState, verdict.OpenAndTerminal, runsProve || p.has(acked|byReport), t.contestedAt, t.contestedAt.Add(skew))
 	}
 	return claim{}
+}
+
+// provesStranger reports whether more than a producer span's failure to come speaks against listed work.
+func (l *Ledger) provesStranger(p *progress, q *queue) bool {
+	if !p.has(strangerListed) {
+		return false
+	}
+	traced, sampled := false, false
+	for _, sibling := range q.consumer.queues {
+		for _, in := range sibling.routes {
+			traced = traced || !in.feed.lane.traits.Has(evidence.Unordered)
+			sampled = sampled || in.feed.lane.threshold != 0
+		}
+	}
+	return !traced || l.settings.Complete || l.final && !sampled || q.snapshots().accepting || restsOnItself(strangerCharge, p, q)
 }
 
 func (l *Ledger) verdictOfDoubt(p *progress, t *terms, q *queue) verdict.Verdict {
@@ -181,7 +196,8 @@ func (l *Ledger) awaitsRebuttal(c charge, claim claim, p *progress, q *queue) bo
 // restsOnItself reports whether a charge stands whatever other telemetry is missing.
 func restsOnItself(c charge, p *progress, q *queue) bool {
 	if c == twiceCharge {
-		return !q.consumer.crew.returnsCleanRuns || p.has(ackedTwice)
+		// Where runs are acknowledged, one that was not may have been returned by a span that did not come.
+		return !q.consumer.crew.returnsCleanRuns && !p.has(acked) || p.has(ackedTwice)
 	}
 	return c == strangerCharge && p.has(cameBare) && p.has(isStranger) && q.consumer.coverage.byContext
 }
@@ -197,7 +213,7 @@ func (l *Ledger) isExplained(c charge, claim claim, p *progress, q *queue) bool 
 	case claim.due == 0 || restsOnItself(c, p, q):
 		return false
 	case c != strangerCharge:
-		return g.blindAfter(p.changed) != nil
+		return g.blindAfter(p.changed) != nil || !p.has(byReport) && (l.lossOf(who).covers(p.changed) || l.isRecent(g.sampledAt, who))
 	case claim.verdict.Reason == verdict.RefusedSend:
 		return g.blindAfter(claim.at) != nil
 	case who.wasAdopting(claim.at), g.loss.orphans >= fewOrphans && l.isWithin(g.loss.lastAt, who.policy.MissingAfter):
@@ -321,24 +337,40 @@ func (l *Ledger) noteFindings(r ref, e *entry) { e.set(hasFindings, len(l.findin
 // Findings returns the newest open and recently closed findings that keep accepts, and how many it accepts in all.
 func (l *Ledger) Findings(keep func(*Finding) bool, limit int) (newest []Finding, total int) {
 	var kept []*Finding
-	for _, f := range l.findings {
-		if keep(f) {
-			kept = append(kept, f)
+	var oldest *Finding
+	limit = max(limit, 0)
+	trim := func() {
+		slices.SortFunc(kept, newerFirst)
+		if len(kept) > limit {
+			kept, oldest = kept[:limit], kept[limit]
 		}
+	}
+	consider := func(f *Finding) {
+		if !keep(f) {
+			return
+		}
+		if total++; oldest == nil || newerFirst(f, oldest) < 0 {
+			if kept = append(kept, f); len(kept)/2 > limit {
+				trim()
+			}
+		}
+	}
+	for _, f := range l.findings {
+		consider(f)
 	}
 	for i := range l.closed {
-		if keep(&l.closed[i]) {
-			kept = append(kept, &l.closed[i])
-		}
+		consider(&l.closed[i])
 	}
-	slices.SortFunc(kept, func(a, b *Finding) int {
-		if a.ChangedAt != b.ChangedAt {
-			return cmp.Compare(b.ChangedAt, a.ChangedAt)
-		}
-		return cmp.Compare(a.ID, b.ID)
-	})
-	for _, f := range kept[:min(max(limit, 0), len(kept))] {
+	trim()
+	for _, f := range kept {
 		newest = append(newest, *f)
 	}
-	return newest, len(kept)
+	return newest, total
+}
+
+func newerFirst(a, b *Finding) int {
+	if a.ChangedAt != b.ChangedAt {
+		return cmp.Compare(b.ChangedAt, a.ChangedAt)
+	}
+	return cmp.Compare(a.ID, b.ID)
 }

@@ -14,6 +14,8 @@ type StarvationFacts struct {
 	OldestMayBeGone bool
 	// Overtaken says that some work has been passed over for longer than running it would explain.
 	Overtaken bool
+	// Unseen says that some work is only presumed not to be runnable: its backoff or delay is hidden.
+	Unseen bool
 	// OnlyBacklog says that all work delivered lately is adopted and of unknown age.
 	OnlyBacklog bool
 	// ExplainingGap is a gap that could account for the wait, if there is one.
@@ -43,9 +45,9 @@ func Starvation(f *StarvationFacts) Verdict {
 	case f.WithoutEligibility > 0:
 		return uncertain(NoEligibility)
 	case f.onlyWaiting() && f.Blocked > 0:
-		return Verdict{Waiting, OnDependency, Confirmed}
+		return Verdict{Waiting, OnDependency, ConfirmedIf(!f.Unseen)}
 	case f.onlyWaiting():
-		return Verdict{Waiting, OnDelay, Confirmed}
+		return Verdict{Waiting, OnDelay, ConfirmedIf(!f.Unseen)}
 	case f.withinObjective():
 		return notLate(f)
 	case f.OldestUsedUpAttempts:
@@ -75,7 +77,7 @@ func notLate(f *StarvationFacts) Verdict {
 	case f.Open == 0:
 		return Verdict{Healthy, Empty, Confirmed}
 	}
-	return Verdict{Healthy, WithinObjective, Confirmed}
+	return Verdict{Healthy, WithinObjective, ConfirmedIf(!f.Unseen)}
 }
 
 func uncertain(reason Reason) Verdict { return Verdict{Uncertain, reason, Suspected} }
