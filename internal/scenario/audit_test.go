@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -30,6 +31,7 @@ func TestMain(m *testing.M) {
 	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", cli, "../../cmd/workledger").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building the tool: %v\n%s", err, output))
 	}
+	debug.SetGCPercent(400) // Hundreds of short-lived Collectors, on a small heap.
 	m.Run()
 }
 
@@ -46,6 +48,7 @@ func runAudit(t *testing.T, s *story, r *recording, cuts []time.Duration) (outco
 		command := exec.CommandContext(t.Context(), cli, "audit", "--format=json", "--config", config,
 			"--at", cut.Format(time.RFC3339Nano), fmt.Sprint("--complete=", s.Complete), telemetry)
 		command.Stdout, command.Stderr = &stdout, &stderr
+		command.Env = append(os.Environ(), "GOGC=off")
 		err := command.Run()
 		got := outcome{exit: command.ProcessState.ExitCode()}
 		require.NoError(t, json.Unmarshal(stdout.Bytes(), &got), "%v: %s", err, &stderr)

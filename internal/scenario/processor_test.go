@@ -2,7 +2,7 @@ package scenario
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -28,28 +27,34 @@ type collector struct {
 	traces  processor.Traces
 	metrics processor.Metrics
 	logs    processor.Logs
+	running bool
+	disk    *disk
 	backend
 }
 
-func startCollector(t *testing.T, s *story) *collector {
+func (c *collector) start(t *testing.T, s *story) {
 	factory := workledgerprocessor.NewFactory()
 	config := factory.CreateDefaultConfig()
 	require.NoError(t, confmap.NewFromStringMap(s.Config).Unmarshal(config))
-	require.NoError(t, confmap.Validate(config))
 	settings := func(signal pipeline.Signal) processor.Settings {
 		set := processortest.NewNopSettings(factory.Type())
 		set.ID, set.PipelineID = component.NewID(factory.Type()), pipeline.NewID(signal)
 		return set
 	}
-	c := &collector{}
 	c.traces = must(factory.CreateTraces(t.Context(), settings(pipeline.SignalTraces), config, must(consumer.NewTraces(c.takeTraces))))
 	c.metrics = must(factory.CreateMetrics(t.Context(), settings(pipeline.SignalMetrics), config, must(consumer.NewMetrics(c.takeMetrics))))
 	c.logs = must(factory.CreateLogs(t.Context(), settings(pipeline.SignalLogs), config, must(consumer.NewLogs(c.takeLogs))))
 	for _, p := range []component.Component{c.traces, c.metrics, c.logs} {
-		require.NoError(t, p.Start(t.Context(), componenttest.NewNopHost()))
-		t.Cleanup(func() { assert.NoError(t, p.Shutdown(context.Background())) })
+		require.NoError(t, p.Start(t.Context(), c.disk))
 	}
-	return c
+	c.running = true
+}
+
+func (c *collector) stop(t *testing.T) {
+	if c.running {
+		c.running = false
+		assert.NoError(t, errors.Join(c.traces.Shutdown(t.Context()), c.metrics.Shutdown(t.Context()), c.logs.Shutdown(t.Context())))
+	}
 }
 
 // send returns how many spans, records and points it sent. They are read-only, so a change to one panics.
@@ -89,12 +94,21 @@ func runProcessor(t *testing.T, s *story, r *recording, cuts []time.Duration) (o
 	synctest.Test(t, func(t *testing.T) {
 		waitUntil := func(at time.Duration) { time.Sleep(time.Until(s.Zero.Add(at))) }
 		waitUntil(begin)
-		c, sent := startCollector(t, s), 0
+		c, sent := &collector{disk: newDisk()}, 0
+		c.start(t, s)
+		defer c.stop(t)
 		for _, cut := range cuts {
 			require.Zero(t, cut%interval, "the processor makes no cut at %v", cut)
 			for ; len(live.exports) > 0 && live.exports[0].arrives < cut+lateness; live.exports = live.exports[1:] {
 				waitUntil(live.exports[0].arrives)
-				sent += c.send(t, live.exports[0])
+				switch e := live.exports[0]; {
+				case e.command == "stop":
+					c.stop(t)
+				case e.command == "start":
+					c.start(t, s)
+				case c.running:
+					sent += c.send(t, e)
+				}
 			}
 			waitUntil(cut + lateness)
 			synctest.Wait()

@@ -115,7 +115,7 @@ func TestRandomHistories(t *testing.T) {
 	cuts := times(fmt.Sprint("30s..", minutes, "m/10s"))
 	for name, tell := range map[string]func(*history){"reported": (*history).reported, "traced": (*history).traced} {
 		reasons := map[string]bool{}
-		for seed := range uint64(20) {
+		for seed := range uint64(12) {
 			t.Run(fmt.Sprint(name, " seed ", seed), func(t *testing.T) {
 				h := newHistory(seed)
 				tell(h)

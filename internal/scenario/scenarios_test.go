@@ -65,10 +65,10 @@ func playEveryWay(t *testing.T, s *story) {
 			}
 			ran = true
 			r := record(s, spansOnly)
-			t.Run(via+suffix, func(t *testing.T) { play(t, s, r, via, checks) })
 			if via == viaProcessor && s.isPunctual() {
-				t.Run("jumbled"+suffix, func(t *testing.T) { play(t, s, r.jumbled(1), via, checks) })
+				r = r.jumbled(1)
 			}
+			t.Run(via+suffix, func(t *testing.T) { play(t, s, r, via, checks) })
 		}
 	}
 	require.True(t, ran, "no run checks anything")

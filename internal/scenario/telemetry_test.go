@@ -47,10 +47,12 @@ type export struct {
 	traces  ptrace.Traces
 	logs    plog.Logs
 	metrics pmetric.Metrics
+	// command is "stop" or "start" where this stands for what an operator does to the Collector.
+	command string
 }
 
 func newExport(arrives time.Duration) export {
-	return export{arrives, ptrace.NewTraces(), plog.NewLogs(), pmetric.NewMetrics()}
+	return export{arrives, ptrace.NewTraces(), plog.NewLogs(), pmetric.NewMetrics(), ""}
 }
 
 // add copies another export's telemetry into e.
@@ -151,6 +153,8 @@ func (r *recording) addReport(s step) {
 		point.SetTimestamp(r.stamp(s, s.at))
 		point.SetIntValue(int64(s.number("value", 0)))
 		r.describe(s, resource.Resource(), point.Attributes())
+	case "stop", "start":
+		r.exports = append(r.exports, export{arrives: s.at, command: s.verb})
 	case "heartbeat":
 		r.addEvent(s, s.verb)
 	case "snapshot":

@@ -13,7 +13,7 @@ const longestHoldUp = 28 * time.Second
 // isPunctual reports whether all telemetry of the story has the default lateness to spare.
 func (s *story) isPunctual() bool {
 	return !s.Silent && s.Config["lateness"] == nil && !slices.ContainsFunc(s.timeline(), func(s step) bool {
-		return s.options["delay"]+s.options["clock"] != ""
+		return s.options["delay"]+s.options["clock"] != "" || s.verb == "stop"
 	})
 }
 

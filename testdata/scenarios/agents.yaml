@@ -190,3 +190,23 @@ steps:
   - 0s..6m/1m heartbeat
 expect:
   - {at: 6m, accepted: 1, age: 6m}
+---
+name: a heartbeat that names no queue makes no queue
+steps:
+  - 0s accepted a queue=x
+  - 0s job b queue=y
+  - 0s..7m/30s heartbeat slots=2 active=0 omit=queue
+expect:
+  - {at: 7m, queues: [x, y], queue: x, starvation: uncertain no_consumer_seen}
+---
+name: a consumer's events name the group and the producer's do not
+steps:
+  - 0s..5m/20s accepted m#
+  - 1s..5m1s/20s leased m# group=workers expires=+1m
+  - 2s..5m2s/20s completed m# group=workers
+  - 30s accepted c
+  - 40s cancelled c
+  - 50s accepted b
+  - 55s blocked b on=approval owner=ops deadline=1h
+expect:
+  - {at: 12m, queues: [jobs], conservation: conserved, starvation: waiting}

@@ -260,3 +260,24 @@ steps:
 expect:
   - {at: 19m, conservation: conserved, starvation: healthy, items: {held: 1}, settled: {}}
   - {at: 22m, items: {}, settled: {completed: 1}}
+---
+name: a broker's depth that is stale drains nothing
+with: system=kafka
+steps:
+  - 0s send m1
+  - 1s process m1 group=g
+  - 0s..1m/30s metric kafka.consumer_group.lag_sum value=0 .topic=jobs .group=g
+  - 2m send waiting
+expect:
+  - {at: 20m, conservation: "!missing"}
+---
+name: a log that is committed ahead of a long run is not drained for good
+with: system=kafka
+steps:
+  - 0s send m1
+  - 1s process m1 group=g
+  - 10s send long
+  - 11s process long group=g took=8m
+  - 0s..10m/30s metric kafka.consumer_group.lag_sum value=0 .topic=jobs .group=g
+expect:
+  - {at: 10m, conservation: conserved, findings: [long resolved]}

@@ -45,12 +45,12 @@ steps:
 expect:
   - {at: 1m, findings: [stranger phantom]}
 ---
-name: a queue whose producers are not instrumented has no phantoms
+name: a queue whose producers are not instrumented has no phantoms, and cannot be verified
 config: {defaults: {retention: 10m}}
 steps:
   - 0s..30m/20s process m#
 expect:
-  - {at: 30m, conservation: "!phantom"}
+  - {at: 30m, conservation: unverifiable no_queue_evidence, starvation: uncertain backlog}
 ---
 name: grace rises when overtaken work keeps turning up late
 steps:
@@ -104,7 +104,7 @@ steps:
   - 1s process m error=boom
   - 10s..50m/30s traffic other#
 expect:
-  - {at: 50m, conservation: conserved suspected, starvation: waiting, items: {retrying: 1}}
+  - {at: 50m, conservation: conserved suspected, starvation: waiting suspected, items: {retrying: 1}}
 ---
 name: the last attempt is a dead letter where the broker does that
 config: {defaults: {max_attempts: 3}}

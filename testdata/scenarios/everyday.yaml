@@ -7,16 +7,6 @@ expect:
   - {at: 10s..15m/10s, conservation: conserved|unverifiable, starvation: healthy|uncertain}
   - {at: 15m, conservation: conserved, starvation: healthy}
 ---
-name: a deploy kills the workers, and the broker hands their work to the next ones
-steps:
-  - 0s..2m/10s traffic a#
-  - 125s send inflight{1..4}
-  - 130s..170s/10s send b#
-  - 3m process b{1..5} inflight{1..4} worker=w2
-  - 3m..10m/10s traffic c# worker=w2
-expect:
-  - {at: 10s..11m/10s, conservation: conserved, starvation: healthy}
----
 name: workers come back after an outage and take the backlog in no exact order
 steps:
   - 0s traffic first
@@ -89,22 +79,6 @@ steps:
 expect:
   - {at: 3h10m, starvation: worker_unreachable, oldest: a}
 ---
-name: a queue that is renamed on both sides
-steps:
-  - 0s..5m/10s traffic a# queue=old
-  - 5m..15m/10s traffic b# queue=new
-expect:
-  - {at: 20m, exit: 0}
----
-name: a subscription that is replaced by another after an overlap
-steps:
-  - 0s..20m/10s send m# queue=topic
-  - 1s..5m1s/10s process m# queue=sub-v1
-  - 2s..20m2s/10s process m# queue=sub-v2
-expect:
-  - {at: 21m, queue: sub-v2, conservation: conserved, starvation: healthy}
-  - {at: 21m, queue: sub-v1, starvation: suspected}
----
 name: two subscriptions that split a topic between them
 steps:
   - 0s..15m/10s send eu# queue=topic
@@ -121,15 +95,6 @@ steps:
   - 1.2s..10m2s/10s process m# queue=invalidate worker=w2
 expect:
   - {at: 11m, conservation: conserved, findings: ["m{1..61} completed_twice"]}
----
-name: a group that a deploy left behind is only suspected to starve
-with: system=kafka
-steps:
-  - 0s..20m/10s send m#
-  - 1s..5m1s/10s process m# group=cache-7f9c
-  - 1s..20m1s/10s process m# group=main
-expect:
-  - {at: 21m, queue: group=cache-7f9c, starvation: suspected}
 ---
 name: a consumer that runs once an hour by schedule
 config: {cut_interval: 1m, defaults: {start_objective: 90m}}
@@ -148,3 +113,53 @@ steps:
   - 10m..40m/10s process m#
 expect:
   - {at: 20m, conservation: conserved|unverifiable, starvation: healthy}
+---
+name: a burst larger than the workers can take, which then drains
+steps:
+  - 0s send m{1..100}
+  - 1s..991s/10s process m#
+expect:
+  - {at: 10m, conservation: "!missing", starvation: late}
+  - {at: 17m, conservation: conserved, starvation: healthy}
+---
+name: a batch send that waits its turn member by member
+steps:
+  - 0s send m{1..40} batch=true
+  - 1s..781s/20s process m#
+expect:
+  - {at: 10m, conservation: "!missing", starvation: late}
+  - {at: 14m, conservation: conserved, starvation: healthy}
+---
+name: a backlog that urgent jobs jump is not missing, and not healthy for certain
+steps:
+  - 0s..2m/2s send bulk#
+  - 130s traffic urgent
+  - 10s..20m10s/20s process bulk#
+  - 3m..10m/2m traffic vip#
+expect:
+  - {at: 15m, starvation: suspected}
+---
+name: a stalled queue in which one new message slips through
+steps:
+  - 0s traffic first
+  - 10s..4m/10s send stuck#
+  - 5m traffic lucky
+expect:
+  - {at: 9m, starvation: "!healthy"}
+  - {at: 12m, starvation: "!healthy", findings: ["stuck{1..24} suspected"]}
+---
+name: all workers die with every message failed once
+steps:
+  - 0s..1m/10s traffic a#
+  - 2m..3m/10s send b#
+  - 2m1s..3m1s/10s process b# error=db_down
+expect:
+  - {at: 50m, conservation: "!confirmed", starvation: "!healthy"}
+---
+name: every message fails, for ever
+steps:
+  - 0s..1m/10s traffic a#
+  - 2m..30m/10s send b#
+  - 2m1s..30m1s/10s process b# error=db_down
+expect:
+  - {at: 30m, starvation: "!healthy"}

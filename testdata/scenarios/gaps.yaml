@@ -181,3 +181,26 @@ steps:
   - 1s process customer-000000001 customer-000000002
 expect:
   - {at: 10m, conservation: conserved|unverifiable, starvation: healthy}
+---
+name: few sampled deliveries do not show a worker gone, until many should have come
+with: tracestate=ot=th:e
+steps:
+  - 0s..20m/2m traffic seen#
+  - 5s..20m/15s send unseen#
+  - 20m15s..50m/15s send waiting#
+expect:
+  - {at: 28m, starvation: uncertain sampled}
+  - {at: 50m, starvation: worker_unreachable suspected}
+---
+name: span loss may have hidden that the first of two clean runs was returned
+steps:
+  - 0s..2m/10s traffic m#
+  - 15s..45s/10s send orphan# dropped=true
+  - 16s..46s/10s process orphan#
+  - 50s send m
+  - 51s process m
+  - 52s nack m dropped=true
+  - 55s process m
+  - 56s ack m
+expect:
+  - {at: 3m, conservation: conserved|unverifiable}

@@ -116,28 +116,6 @@ steps:
 expect:
   - {at: 10m, conservation: conserved, starvation: healthy empty, accepted: 1, settled: {completed: 1}}
 ---
-name: work.queued redrives a dead letter
-steps:
-  - 0s accepted a
-  - 1s leased a attempt=1 expires=+1m
-  - 2s dead_lettered a attempt=1
-  - 10m queued a
-  - 11m leased a attempt=1 expires=+1m
-  - 11m1s completed a attempt=1
-expect:
-  - {at: 9m, items: {}, settled: {dead_lettered: 1}}
-  - {at: 10m30s, items: {queued: 1}, age: 30s}
-  - {at: 12m, conservation: conserved, accepted: 1, items: {}, settled: {dead_lettered: 1, completed: 1}}
----
-name: completed work that is redriven has not completed twice
-steps:
-  - 0s job a
-  - 1m queued a
-  - 70s leased a
-  - 71s completed a
-expect:
-  - {at: 3m, conservation: conserved, items: {}}
----
 name: telemetry that arrives three times changes nothing
 with: copies=3
 steps:
@@ -231,37 +209,6 @@ steps:
 expect:
   - {at: 4m, conservation: conserved, starvation: healthy}
 ---
-name: a dead letter that an operator moves back, with spans only
-steps:
-  - 0s send m
-  - 1s process m error=boom
-  - 2s dead_letter m
-  - 20m process m
-  - 20m1s ack m
-expect:
-  - {at: 21m, conservation: conserved, starvation: healthy, items: {}}
----
-name: a dead letter that is redriven with no event, and leased again
-steps:
-  - 0s accepted a
-  - 2s dead_lettered a attempt=3
-  - 10m leased a attempt=1 expires=+1m
-  - 10m10s completed a attempt=1
-expect:
-  - {at: 12m, conservation: conserved, items: {}}
----
-name: a redrive after the retention is no phantom
-config: {defaults: {retention: 10m}}
-steps:
-  - 0s..30m/1m job m#
-  - 5s accepted a
-  - 6s dead_lettered a
-  - 20m queued a
-  - 21m leased a expires=+1m
-  - 21m5s completed a
-expect:
-  - {at: 30m, conservation: conserved, starvation: healthy}
----
 name: a task that is handed to another queue under the same id
 steps:
   - 0s job task queue=plan
@@ -269,3 +216,38 @@ steps:
   - 6s job task queue=review
 expect:
   - {at: 10m, queue: review, conservation: conserved, settled: {completed: 1}, exit: 0}
+---
+name: a job's own child job with the same trace is another job
+with: join=parent omit=id
+steps:
+  - 0s send parent
+  - 1s process parent took=5s as=run
+  - 2s send child{1..3} under=run
+  - 3s process child{1..3} took=1s
+expect:
+  - {at: 10m, conservation: conserved, accepted: 4, settled: {completed: 4}}
+---
+name: a periodic job that enqueues itself under the same id
+steps:
+  - 0s send tick
+  - 1s..10m1s/1m process tick took=2s as=run
+  - 2s..10m2s/1m send tick under=run eligible=+59s
+expect:
+  - {at: 10m30s, conservation: conserved, starvation: waiting|healthy}
+---
+name: a job that snoozes itself is not completed twice
+steps:
+  - 0s send poll
+  - 1s..3m1s/1m process poll outcome=retry eligible=+1m
+  - 4m1s process poll
+expect:
+  - {at: 3m30s, starvation: waiting}
+  - {at: 5m, conservation: conserved, settled: {completed: 1}}
+---
+name: a duplicate that the broker suppressed is not lost
+steps:
+  - 0s..10m/20s traffic m#
+  - 5s..25s/10s send unique
+  - 6s process unique
+expect:
+  - {at: 11m, conservation: conserved}

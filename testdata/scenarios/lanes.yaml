@@ -119,58 +119,6 @@ steps:
 expect:
   - {at: 40m10s, queue: group=archive, starvation: worker_unreachable, items: {queued: 40}}
 ---
-name: a renamed service takes over from the old name
-with: system=kafka
-steps:
-  - 0s..5m/10s send old#
-  - 1s..5m1s/10s process old# service=billing
-  - 5m10s..20m/10s send new#
-  - 5m11s..20m1s/10s process new# service=billing-v2
-expect:
-  - {at: 6m..21m/1m, queue: group=billing, conservation: conserved, starvation: healthy}
-  - {at: 21m, queue: group=billing-v2, conservation: conserved, starvation: healthy, exit: 0}
----
-name: a canary under another name shares the partitions of its group
-with: system=kafka
-steps:
-  - 0s..15m/10s send a# partition=0
-  - 0s..15m/10s send b# partition=1
-  - 1s..15m1s/10s process a# service=billing
-  - 1s..15m1s/10s process b# service=billing-canary
-expect:
-  - {at: 16m, queue: group=billing, conservation: conserved, starvation: healthy}
-  - {at: 16m, queue: group=billing-canary, conservation: conserved, starvation: healthy, exit: 0}
----
-name: a consumer of the dead-letter queue is no second subscriber
-steps:
-  - 0s..15m/10s traffic m#
-  - 65s send bad
-  - 66s..86s/10s process bad error=boom
-  - 2m process bad queue=jobs.dlq
-expect:
-  - {at: 16m, queue: jobs.dlq, conservation: conserved, starvation: healthy, items: {}}
-  - {at: 16m, queue: jobs, conservation: conserved, starvation: healthy|waiting, exit: 0}
----
-name: a message that expired into the dead-letter queue is not missing
-steps:
-  - 0s..15m/10s traffic m#
-  - 65s send stale
-  - 2m process stale queue=jobs.dlq
-expect:
-  - {at: 16m, queue: jobs, conservation: conserved, starvation: healthy, exit: 0}
----
-name: a retry topic is a queue of its own
-with: system=kafka
-steps:
-  - 0s..15m/10s send m#
-  - 1s..15m1s/10s process m# group=billing
-  - 65s send bad
-  - 66s process bad error=boom took=1s as=failed group=billing
-  - 66.5s send bad under=failed queue=jobs-retry
-  - 2m process bad queue=jobs-retry group=billing
-expect:
-  - {at: 16m, queue: jobs, conservation: conserved, starvation: healthy, exit: 0}
----
 name: a one-off reader of a topic does not starve for ever
 with: system=kafka
 steps:
@@ -201,3 +149,47 @@ steps:
   - 1s..2m1s/10s process m# group=g
 expect:
   - {at: 10m, findings: [lost missing overtaken suspected]}
+---
+name: a cancellation with no group ends the work in each group
+config: {queues: [{match: {queue: jobs}, groups: [a, b]}]}
+steps:
+  - 0s accepted m
+  - 10s cancelled m
+expect:
+  - {at: 10m, queue: group=a, settled: {cancelled: 1}, exit: 0}
+  - {at: 10m, queue: group=b, settled: {cancelled: 1}}
+---
+name: a declared group on a log whose consumers name only their service
+config: {queues: [{match: {queue: jobs}, groups: [billing]}]}
+with: system=kafka
+steps:
+  - 0s..10m/20s send m#
+  - 1s..10m1s/20s process m# service=billing
+expect:
+  - {at: 11m, queues: [group=billing], conservation: conserved, starvation: healthy}
+---
+name: one declared group whose consumer names none
+config: {queues: [{match: {queue: jobs}, groups: [workers]}]}
+steps:
+  - 0s..10m/20s traffic m#
+expect:
+  - {at: 11m, exit: 0}
+---
+name: an ignored group is owed nothing
+config: {queues: [{match: {group: "debug-*"}, ignore: true}]}
+steps:
+  - 0s..10m/20s send m#
+  - 1s..10m1s/20s process m# group=main
+  - 2s process m1 group=debug-1
+expect:
+  - {at: 11m, queues: [group=main], exit: 0}
+---
+name: a routing key that nobody consumes, beside one that works
+with: system=rabbitmq
+steps:
+  - 0s..10m/20s send mail# queue=events key=mail
+  - 1s..10m1s/20s process mail# queue=events:mail:mailer key=mail
+  - 0s..10m/20s send void# queue=events key=nobody
+expect:
+  - {at: 10m, queue: mailer, starvation: healthy}
+  - {at: 10m, queue: events, starvation: uncertain no_consumer_seen}

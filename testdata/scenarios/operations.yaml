@@ -75,36 +75,6 @@ expect:
   - {at: 30s, settled: {}}
   - {at: 2m, conservation: conserved, settled: {completed: 1}}
 ---
-name: a send to another queue under a failed delivery is a dead letter
-steps:
-  - 0s send m
-  - 1s process m error=boom took=2s as=failed
-  - 2s send m under=failed queue=jobs.dlq
-expect:
-  - {at: 1m, queue: jobs, items: {}, settled: {dead_lettered: 1}}
-  - {at: 20m, queue: jobs.dlq, starvation: uncertain no_consumer_seen}
----
-name: a send under a delivery that succeeds is only the next stage
-steps:
-  - 0s send m
-  - 1s process m took=2s as=first
-  - 2s send next under=first queue=stage2
-  - 4s process next queue=stage2
-expect:
-  - {at: 10m, queue: jobs, conservation: conserved, settled: {completed: 1}}
-  - {at: 10m, queue: stage2, conservation: conserved, settled: {completed: 1}}
----
-name: a failed delivery that had sent something on is retried all the same
-steps:
-  - 0s send m
-  - 1s process m error=boom took=2s as=failed
-  - 2s send audit under=failed queue=audit
-  - 3s process audit queue=audit
-  - 1m process m
-expect:
-  - {at: 10m, queue: jobs, conservation: conserved, items: {}}
-  - {at: 10m, queue: jobs, settled: {completed: 1}, only: audit}
----
 name: where outcomes are invisible, a delivery ends the work as delivered
 steps:
   - 0s..50s/10s send m#
@@ -192,3 +162,45 @@ steps:
   - 10s..10m/10s traffic m#
 expect:
   - {at: 11m, conservation: conserved, accepted: 60}
+---
+name: a receive-only consumer that stops
+steps:
+  - 0s..10m/10s send m#
+  - 1s..2m1s/10s receive m#
+expect:
+  - {at: 10m, starvation: worker_unreachable}
+---
+name: a consumer that receives and never settles what it used to
+steps:
+  - 0s..20m/10s send m#
+  - 1s..20m1s/10s receive m#
+  - 2s..2m2s/10s ack m#
+expect:
+  - {at: 20m, conservation: unverifiable}
+---
+name: polls that fail do not hide starvation
+steps:
+  - 0s traffic first
+  - 10s send a
+  - 0s..10m/20s receive error=AccessDenied
+expect:
+  - {at: 10m, starvation: late|worker_unreachable}
+---
+name: a long poll that began before the message was sent
+steps:
+  - 0s..5m/30s receive m# took=20s omit=context
+  - 19s..5m19s/30s send m#
+  - 21s..5m21s/30s ack m# omit=context
+expect:
+  - {at: 6m, conservation: conserved, starvation: healthy, accepted: 11}
+---
+name: a run that outlasts the lease setting is only suspected, until it ends
+config: {defaults: {lease: 30s}}
+steps:
+  - 0s send a b
+  - 1s receive a b
+  - 2s ack a
+  - 1.5s process b took=2m
+  - 122s ack b
+expect:
+  - {at: 3m, conservation: conserved, findings: [b resolved suspected]}

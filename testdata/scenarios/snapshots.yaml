@@ -300,3 +300,14 @@ steps:
   - 1m snapshot a:queued a:leased,expires=5m
 expect:
   - {at: 70s, conservation: duplicate_state, findings: [a open_and_terminal confirmed]}
+---
+name: a row whose producer span is held up is not a confirmed stranger
+only: processor
+steps:
+  - 0s snapshot
+  - 5s traffic first
+  - 20s send held delay=5m
+  - 1m..3m/1m snapshot held:queued
+expect:
+  - {at: 3m, findings: [held phantom suspected]}
+  - {at: 6m, conservation: "!phantom", findings: [held resolved]}

@@ -250,3 +250,25 @@ steps:
   - 0s..8m/30s heartbeat slots=1 active=1
 expect:
   - {at: 8m, starvation: workers_stalled}
+---
+name: an idle queue whose heartbeats stop is healthy
+steps:
+  - 0s..2m/30s heartbeat slots=1 active=0
+expect:
+  - {at: 20m, conservation: conserved, starvation: healthy}
+---
+name: once long runs are usual, one that is under way is not starved
+steps:
+  - 0s..2h/30m send report#
+  - 1s..2h1s/30m process report# took=12m
+expect:
+  - {at: 45m..135m/1m, starvation: healthy|uncertain}
+---
+name: long jobs that keep a pool busy, with spans only
+steps:
+  - 0s..1h/2m send m#
+  - 1s..1h1s/2m process m# took=9m
+  - 62m send left
+expect:
+  - {at: 20m..1h/1m, conservation: conserved|unverifiable, starvation: healthy|uncertain}
+  - {at: 77m, starvation: late, oldest: left}
