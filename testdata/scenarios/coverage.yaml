@@ -115,3 +115,13 @@ steps:
 expect:
   - {at: 20s, items: {retrying: 1}}
   - {at: 20m, conservation: conserved, starvation: healthy, settled: {dead_lettered: 1}}
+---
+name: a backlog with contexts, read by concurrent workers, is not span loss
+steps:
+  - -10m send old{1..40} dropped=true
+  - 0s..19s/1s process old#
+  - 15s..20m/10s traffic m#
+  - 20s process old{21..40}
+  - 62s send lost
+expect:
+  - {at: 8m, findings: [lost missing]}

@@ -204,3 +204,15 @@ steps:
   - 56s ack m
 expect:
   - {at: 3m, conservation: conserved|unverifiable}
+---
+name: sides that are sampled independently are not accused, until the sampling ends
+config: {defaults: {retention: 10m}}
+steps:
+  - 0s..8m/10s traffic m# tracestate=ot=th:8
+  - 5s..8m/20s send unsampled# tracestate=ot=th:8
+  - 8m10s..40m/20s traffic n#
+  - 30m5s send lost
+expect:
+  - {at: 8m, conservation: unverifiable sampled, starvation: healthy|uncertain}
+  - {at: 29m, conservation: conserved, starvation: healthy}
+  - {at: 37m, findings: [lost missing]}
