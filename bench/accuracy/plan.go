@@ -118,7 +118,7 @@ func (r *run) perform(seed uint64, scale float64, mistakes io.Writer) error {
 	}
 	h := simulate(rng, &w)
 	seen, known := observe(rng, h, r.system, r.condition), establish(h, r.system)
-	j := newJudge(known, mistakes)
+	j := newJudge(known, warnedAt(seen, known), mistakes)
 	if err := replay(seen, j.onCut); err != nil {
 		return err
 	}

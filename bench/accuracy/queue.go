@@ -46,6 +46,12 @@ const (
 
 func (f fault) isLoss() bool { return f >= lostQueued && f <= lostRetrying }
 
+func (f fault) String() string {
+	return [numFaults]string{
+		"healthy", "lost in the queue", "lost in a burst", "lost with its worker", "lost after a failure", "phantom", "completed twice", "stall",
+	}[f]
+}
+
 // account is one group's dealings with one job.
 type account struct {
 	fault fault

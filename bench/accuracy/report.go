@@ -83,11 +83,11 @@ func eachCondition(runs []*run, visit func(name string, s *score)) {
 
 func reportConditions(out io.Writer, runs []*run) {
 	t := newTable(out, "The ledger, on faulty queues", "Telemetry", "Messages", "Losses found", "Phantoms", "Doubles", "Stalls",
-		"False confirmed", "False suspected", "False starved", "Cannot tell")
+		"False confirmed", "False suspected", "False starved")
 	defer t.end()
 	eachCondition(runs, func(name string, s *score) {
 		t.row(name, s.messages, s.of(fault.isLoss).foundShare(), s.faults[phantom].foundShare(), s.faults[completedTwice].foundShare(),
-			s.faults[stalled].foundShare(), s.falseConfirmed, s.falseSuspected, s.falseStarved, share(s.undecided, s.verdicts))
+			s.faults[stalled].foundShare(), s.falseConfirmed, s.falseSuspected, s.falseStarved)
 	})
 }
 
@@ -105,15 +105,15 @@ func reportBaselines(out io.Writer, runs []*run) {
 
 func reportSpanLoss(out io.Writer, runs []*run) {
 	t := newTable(out, "With 0.1% of spans dropped: false claims per 100,000 messages of healthy queues, and losses found on faulty ones",
-		"Queues", "Messages", "Ledger", "Comparing counts", "Plain timeout", "Lone losses found", "Bursts' losses found")
+		"Queues", "Messages", "Ledger", "Once warned", "Comparing counts", "Plain timeout", "Cannot tell", "Lone losses found", "Bursts found")
 	defer t.end()
 	row := func(name string, keep func(*run) bool) {
 		quiet := total(runs, func(r *run) bool { return isLossy(r) && keep(r) })
 		broken := total(runs, func(r *run) bool { return r.condition == lightLoss && r.health == faulty && keep(r) })
 		rate := func(n int) string { return fmt.Sprintf("%.1f", per100k(n, quiet)) }
 		if quiet.runs+broken.runs > 0 {
-			t.row(name, quiet.messages, rate(quiet.falseSuspected), rate(quiet.counts.falseClaims), rate(quiet.timeout.falseClaims),
-				broken.of(func(f fault) bool { return f.isLoss() && f != lostInBurst }).foundShare(), broken.faults[lostInBurst].foundShare())
+			t.row(name, quiet.messages, rate(quiet.falseSuspected), rate(quiet.falseWarned), rate(quiet.counts.falseClaims), rate(quiet.timeout.falseClaims),
+				share(quiet.undecided, quiet.verdicts), broken.of(func(f fault) bool { return f.isLoss() && f != lostInBurst }).foundShare(), broken.faults[lostInBurst].foundShare())
 		}
 	}
 	for _, p := range paces {
@@ -125,12 +125,12 @@ func reportSpanLoss(out io.Writer, runs []*run) {
 }
 
 func reportHiddenWaits(out io.Writer, runs []*run) {
-	t := newTable(out, "Healthy queues with hidden waits of up to 18 minutes", "Evidence", "Rate", "Messages", "False suspected", "False starved", "Plain timeout")
+	t := newTable(out, "Healthy queues with hidden waits of up to 18 minutes", "Evidence", "Rate", "Messages", "False suspected", "Once warned", "False starved", "Plain timeout")
 	defer t.end()
 	for _, w := range witnesses {
 		for _, p := range paces {
 			if s := total(runs, func(r *run) bool { return r.health == slow && r.pace == p && hasSnapshots(r) == w.snapshots }); s.runs > 0 {
-				t.row(w.name, p.name, s.messages, s.falseSuspected, s.falseStarved, s.timeout.falseClaims)
+				t.row(w.name, p.name, s.messages, s.falseSuspected, s.falseWarned, s.falseStarved, s.timeout.falseClaims)
 			}
 		}
 	}

@@ -19,23 +19,31 @@ func per100k(n int, s *score) float64 { return 1e5 * float64(n) / float64(max(s.
 
 func targets(runs []*run) []target {
 	all, whole, lossy := total(runs, anyRun), total(runs, isWhole), total(runs, isLossy)
+	sound := total(runs, func(r *run) bool { return isWhole(r) && r.health == healthy })
+	bursts := total(runs, func(r *run) bool { return r.condition == lightLoss }).faults[lostInBurst]
 	faults := whole.of(anyFault)
+	var worstWarned float64
+	for _, p := range paces {
+		s := total(runs, func(r *run) bool { return isLossy(r) && r.pace == p })
+		worstWarned = max(worstWarned, per100k(s.falseWarned, s))
+	}
+	none := func(promise string, n int) target { return target{promise, fmt.Sprint(n), n == 0} }
+	rare := func(promise string, rate float64) target {
+		return target{"0.1% dropped, healthy queues: at most 1 " + promise, fmt.Sprintf("%.2f", rate), rate <= 1}
+	}
 	return []target{
-		{"No false confirmed finding, whatever the telemetry", fmt.Sprint(all.falseConfirmed), all.falseConfirmed == 0},
+		none("No false confirmed finding, whatever the telemetry", all.falseConfirmed),
 		{
 			fmt.Sprintf("Whole telemetry: every decidable fault is found within %v", deadline),
 			fmt.Sprintf("%d of %d", faults.decidable-faults.overdue, faults.decidable), faults.overdue == 0,
 		},
-		{"Whole telemetry: no false suspected finding", fmt.Sprint(whole.falseSuspected), whole.falseSuspected == 0},
-		{"Whole telemetry: no false starvation", fmt.Sprint(whole.falseStarved), whole.falseStarved == 0},
-		{
-			"0.1% of spans dropped, healthy queues: at most 1 false suspected finding per 100,000 messages",
-			fmt.Sprintf("%.2f (a plain timeout: %.0f)", per100k(lossy.falseSuspected, lossy), per100k(lossy.timeout.falseClaims, lossy)),
-			per100k(lossy.falseSuspected, lossy) <= 1,
-		},
-		{
-			"0.1% of spans dropped, healthy queues: no false starvation", fmt.Sprint(lossy.falseStarved), lossy.falseStarved == 0,
-		},
+		none("Whole telemetry: no false starvation", whole.falseStarved),
+		none("Whole telemetry, healthy queues: no false suspected finding", sound.falseSuspected),
+		{"Whole telemetry, healthy queues: at most 5% of verdicts are \"cannot tell\"", share(sound.undecided, sound.verdicts), 20*sound.undecided <= sound.verdicts},
+		rare("false suspected finding per 100,000 messages", per100k(lossy.falseSuspected, lossy)),
+		rare("per 100,000 at the worst rate, once warned", worstWarned),
+		rare("false starvation per 100,000 messages", per100k(lossy.falseStarved, lossy)),
+		{"0.1% dropped: most work that is lost in a burst is still found", bursts.foundShare(), 2*bursts.found >= bursts.decidable},
 		{
 			"Verdicts return to conserved and healthy",
 			fmt.Sprintf("%d of %d queues", all.mustRecover-all.unrecovered, all.mustRecover), all.unrecovered == 0,

@@ -119,6 +119,12 @@ func (s *loss) explains(n int) bool {
 	return steadyHeavy || s.excused+float64(n) <= allowed && float64(n) <= 5+3*s.burst
 }
 
+// couldHide reports whether n deliveries in a row might all have gone unseen.
+func (s *loss) couldHide(n int) bool {
+	const rarely = 1e-6
+	return float64(n) <= 2*s.burst || math.Pow(s.rate(), float64(n)/(s.squares/s.orphans)) > rarely
+}
+
 // countOrphan takes a first delivery that is not backlog, and whose producer span has not come.
 func (l *Ledger) countOrphan(c *consumer, k *clues, p *progress) {
 	bare := k.creation.IsZero()
