@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/binary"
 	"math"
+	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
 )
@@ -13,8 +14,20 @@ func (p *progress) countAttempt(o *evidence.Observation) {
 	} else if p.attempts < math.MaxUint16 && (o.At > p.changed || p.attempts == 0 || o.At == p.changed && p.phase == queued) {
 		// An older delivery is left uncounted, since it cannot be told from a repeat.
 		p.attempts++
+		p.marks |= attemptsGuessed
 	}
 }
+
+// renumber lets the application's own number replace the ledger's count, which includes resumptions.
+func (p *progress) renumber(o *evidence.Observation) {
+	if o.Attempt != 0 && o.Flags.Has(evidence.Reported) && o.At >= p.changed && p.has(attemptsGuessed) && !p.hasEnded() {
+		p.marks &^= attemptsGuessed
+		p.attempts, p.failures = min(p.attempts, o.Attempt), uint8(min(uint16(p.failures), o.Attempt-1))
+	}
+}
+
+// raceWindow is how far the events of one item, from different threads or hosts, may be out of order.
+const raceWindow = 5 * time.Second
 
 func (p *progress) countFailure() {
 	if p.failures < math.MaxUint8 {
@@ -72,7 +85,8 @@ func (l *Ledger) lease(r ref, p *progress, q *queue, o *evidence.Observation) {
 		q.consumer.crew.leases++
 		p.countAttempt(o)
 	}
-	stale := o.At < p.changed || o.At == p.changed && p.phase > leased && o.Attempt <= uint16(p.failures)
+	stale := o.At < p.changed || o.At == p.changed && (p.phase == blocked || p.phase > leased && o.Attempt <= uint16(p.failures)) ||
+		!isSpan && o.Attempt != 0 && o.Attempt <= uint16(p.failures) && p.has(returned) && o.At.Since(p.settledAt) <= raceWindow
 	if stale || p.hasEnded() && (!p.endedWeakly() || o.Flags.Has(evidence.Renewal)) {
 		if isSpan {
 			l.remember(r, p, o)
@@ -82,6 +96,7 @@ func (l *Ledger) lease(r ref, p *progress, q *queue, o *evidence.Observation) {
 	if !continues {
 		l.remember(r, p, o)
 		p.started = o.At
+		p.set(tookEarly, p.phase == blocked || !l.entries.at(r).is(isProduced))
 		p.marks = p.marks&^returned | leaseCounted
 	}
 	expires := o.LeaseExpiresAt

@@ -198,6 +198,7 @@ func (l *Ledger) change(r ref, k *clues) {
 		return // It is about an earlier use of the id.
 	}
 	p.marks |= wasMet
+	p.renumber(k.Observation)
 	switch k.Kind {
 	case evidence.Blocked:
 		if k.At >= p.changed && (!p.hasEnded() || p.endedWeakly()) {
@@ -273,6 +274,10 @@ func (l *Ledger) backInQueue(p *progress, o *evidence.Observation) evidence.Time
 
 func (l *Ledger) requeue(e *entry, p *progress, q *queue, o *evidence.Observation) {
 	if o.At < p.changed || o.At == p.changed && p.phase >= leased && p.has(wasStarted|acked) {
+		return
+	}
+	if p.has(tookEarly) && e.is(isAccepted) && o.Attempt < p.attempts && o.At.Since(p.started) <= raceWindow {
+		p.marks &^= tookEarly // This is what made it runnable for the delivery already seen.
 		return
 	}
 	if p.hasEnded() && !p.endedWeakly() {

@@ -134,6 +134,10 @@ const (
 	overdueLogged
 	eligibilityKnown
 	refusalCharged
+	// attemptsGuessed says that the ledger counted the attempts itself.
+	attemptsGuessed
+	// tookEarly was leased before it was known to be runnable, as by a clock that is behind.
+	tookEarly
 
 	successMarks = ranOnce | ranTwice | acked | ackedTwice | ackReported
 	originMarks  = byReport | bySnapshot | byInference

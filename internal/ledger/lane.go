@@ -123,6 +123,9 @@ func (l *Ledger) declareGroups(ln *lane) {
 	}
 	key := ln.scope.key
 	for _, group := range l.settings.Policies.For(key.system, key.destination, "", ln.class).Groups {
+		if slices.ContainsFunc(ln.feeds, func(f *feed) bool { return f.shares && f.isCalled(group) }) {
+			continue
+		}
 		q := l.queueFor(QueueKey{key.system, key.namespace, key.destination, group, ln.class})
 		if f := l.feedFor(ln, q); f != nil && !q.policy.Ignore && !f.shares {
 			q.consumer.seen, q.consumer.takes = true, true
@@ -206,6 +209,9 @@ func (l *Ledger) accountFor(head ref, c *consumer) ref {
 	if f == nil {
 		return 0
 	}
+	if !f.learned {
+		l.takeOverDeclared(f)
+	}
 	to := l.routeIn(f, from.partition)
 	for r, account := range l.accounts(head) {
 		other := l.routeOf(account).feed
@@ -231,7 +237,31 @@ func (l *Ledger) isClaimed(e *entry, p *progress) bool {
 // areGroups reports whether two feeds are groups of one topic, which fan out by definition. Two
 // services may be one group, as during a rename, until both are seen to get the same message.
 func (l *Ledger) areGroups(a, b *feed) bool {
-	return a.lane.traits.Has(evidence.FanOut) && readAlike(a, b) && !a.queue.consumer.groupIsService && !b.queue.consumer.groupIsService
+	return a.lane.traits.Has(evidence.FanOut) && readAlike(a, b) && a.queue.consumer.namesGroup() && b.queue.consumer.namesGroup()
+}
+
+func (c *consumer) namesGroup() bool { return c.group != "" && !c.groupIsService }
+
+// mayResume reports whether a consumer may be another under a new name, reading again what that left uncommitted.
+func mayResume(f, other *feed, e *entry) bool {
+	c, before := f.queue.consumer, other.queue.consumer
+	return readAlike(f, other) && !(c.namesGroup() && before.namesGroup()) &&
+		before.crew.lastSign < c.coverage.from && other.since != 0 && other.since < e.accepted
+}
+
+// takeOverDeclared lets a queue that has a declared group's name be that group.
+func (l *Ledger) takeOverDeclared(f *feed) {
+	for _, declared := range f.lane.feeds {
+		if c := declared.queue.consumer; declared.shares && c.crew.lastSign == 0 && f.isCalled(c.group) {
+			declared.shares, declared.learned, c.seen, c.takes = false, false, false, false
+			f.shares, f.learned, f.since, f.filledFrom = true, true, 0, 0
+			l.reconsider(f.lane)
+		}
+	}
+}
+
+func (f *feed) isCalled(group string) bool {
+	return f.queue.key.Group == "" && f.queue.key.Queue == group
 }
 
 // readAlike reports whether two feeds' consumers give their queue the same name.
@@ -273,7 +303,7 @@ func (l *Ledger) teach(r ref, e *entry) {
 	f.since = min(f.since, e.accepted)
 	own, _ := l.peek(e)
 	for _, other := range ln.feeds {
-		alongside := slices.Contains(beside, other) && own.failures == 0 && ln.traits.Has(evidence.FanOut)
+		alongside := slices.Contains(beside, other) && own.failures == 0 && ln.traits.Has(evidence.FanOut) && !mayResume(f, other, e)
 		if other != f && other.learned && ln.group == "" && (alongside || l.areGroups(f, other)) {
 			f.shares, other.shares = true, true
 		}
@@ -378,7 +408,10 @@ func (l *Ledger) rebalance(ln *lane) {
 		}
 		in := l.routeOf(e)
 		if p, _ := l.peek(e); !slices.Contains(ln.owed, in.feed) && !l.isClaimed(e, p) {
-			if f := l.firstFeed(ln, e.accepted); f != nil && l.accountIn(r, f.queue.consumer) == 0 {
+			lacks := func(f *feed) bool { return f.since <= e.accepted && l.accountIn(r, f.queue.consumer) == 0 }
+			if i := slices.IndexFunc(ln.owed, lacks); i >= 0 {
+				l.move(r, l.routeIn(ln.owed[i], in.partition))
+			} else if f := l.firstFeed(ln, e.accepted); f != nil && l.accountIn(r, f.queue.consumer) == 0 {
 				l.move(r, l.routeIn(f, in.partition))
 			}
 		}

@@ -117,6 +117,8 @@ func (l *Ledger) lapseAt(p *progress, t *terms, q *queue) evidence.Time {
 		return t.leaseExpires
 	case l.final:
 		return max(t.leaseExpires, s.at.Add(2*s.interval))
+	case !l.settings.Offline && !q.consumer.takes:
+		return never // Nothing but a snapshot would show its end.
 	}
 	return max(t.leaseExpires, s.at.Add(max(q.policy.MissingAfter, 2*s.interval)))
 }

@@ -210,3 +210,76 @@ steps:
   - 55s blocked b on=approval owner=ops deadline=1h
 expect:
   - {at: 12m, queues: [jobs], conservation: conserved, starvation: waiting}
+---
+name: events stamped with the same second keep their natural order
+steps:
+  - 0s completed a attempt=1
+  - 0s leased a attempt=1 expires=+30s
+  - 0s accepted a
+  - 10s accepted b
+  - 11s leased b attempt=1 expires=+30s
+  - 12s leased b attempt=2 expires=+10m
+  - 12s retry b attempt=1
+  - 20s accepted c
+  - 21s retry c attempt=1 eligible=1h
+  - 21s leased c attempt=1 expires=+30s
+  - 30s blocked d on=approval owner=ops deadline=1h
+  - 30s accepted d
+  - 40s accepted e
+  - 41s blocked e on=approval owner=ops deadline=1h
+  - 41s leased e attempt=1 expires=+30s
+expect:
+  - {at: 5m, conservation: conserved, items: {leased: 1, delayed: 1, blocked: 2}, settled: {completed: 1}}
+---
+name: a worker's clock that is behind the scheduler's
+steps:
+  - 10s accepted a
+  - 11s leased a attempt=1 expires=+30s clock=-3s
+  - 12s completed a attempt=1 clock=-3s
+  - 20s accepted b on=approval owner=ops deadline=1h
+  - 1m queued b
+  - 61s leased b attempt=1 expires=+20m clock=-3s
+  - 20s accepted c on=approval owner=ops deadline=1h
+  - 1m queued c
+  - 61s leased c attempt=1 expires=+30s clock=-3s
+  - 62s completed c attempt=1 clock=-3s
+expect:
+  - {at: 10m, conservation: conserved, starvation: healthy, items: {leased: 1}, settled: {completed: 2}}
+---
+name: a runtime that logs accepted and queued together, ahead of a worker's clock
+steps:
+  - 10s accepted a
+  - 10.01s queued a attempt=0
+  - 10.02s leased a attempt=1 expires=+30s clock=-200ms
+  - 10.05s completed a attempt=1 clock=-200ms
+expect:
+  - {at: 10m, conservation: conserved, starvation: healthy, items: {}, settled: {completed: 1}}
+---
+name: a renewal that races with the end does not reopen the task
+steps:
+  - 0s accepted a b
+  - 1s leased a b attempt=1 expires=+30s
+  - 20s completed a attempt=1
+  - 20s retry b attempt=1 eligible=1h
+  - 20.1s leased a b attempt=1 expires=+30s
+expect:
+  - {at: 5m, conservation: conserved, items: {delayed: 1}, settled: {completed: 1}}
+---
+name: a runtime that numbers only its leases, resumed many times under one attempt
+steps:
+  - 0s accepted a
+  - 1s..5m/1m leased a expires=+40s
+  - 20s..5m/1m queued a
+  - 5m1s leased a attempt=1 expires=+20m
+expect:
+  - {at: 15m, conservation: conserved, starvation: healthy, items: {leased: 1}}
+---
+name: a runtime that numbers only its settlements
+steps:
+  - 0s accepted a
+  - 1s leased a expires=+1m
+  - 10s blocked a on=tool owner=sandbox deadline=+10m
+  - 20s leased a expires=+1m
+  - 30s retry a attempt=1 eligible=1h
+expect:
+  - {at: 10m, conservation: conserved, items: {delayed: 1}}

@@ -99,3 +99,23 @@ steps:
   - 1s..20m1s/10s process m# group=main
 expect:
   - {at: 21m, queue: group=cache-7f9c, starvation: suspected}
+---
+name: a renamed service that repeats the last uncommitted records is no second group
+with: system=kafka
+steps:
+  - 0s..5m/10s send old#
+  - 1s..5m1s/10s process old# service=billing
+  - 5m8s process old30 old31 service=billing-v2
+  - 5m10s..20m/10s send new#
+  - 5m11s..20m1s/10s process new# service=billing-v2
+expect:
+  - {at: 21m, queue: group=billing, conservation: conserved, starvation: healthy}
+  - {at: 21m, queue: group=billing-v2, conservation: conserved, starvation: healthy, exit: 0}
+---
+name: a library upgrade begins to name the group of a plain queue
+steps:
+  - 0s..5m/10s traffic old#
+  - 5m10s..20m/10s send new#
+  - 5m11s..20m1s/10s process new# group=workers
+expect:
+  - {at: 21m, exit: 0}

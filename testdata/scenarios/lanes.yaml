@@ -193,3 +193,22 @@ steps:
 expect:
   - {at: 10m, queue: mailer, starvation: healthy}
   - {at: 10m, queue: events, starvation: uncertain no_consumer_seen}
+---
+name: declared subscriptions that go by their own queue names
+config: {queues: [{match: {queue: topic}, groups: [billing, archive]}]}
+steps:
+  - 0s..10m/20s send m# queue=topic
+  - 1s..10m1s/20s process m# queue=billing
+  - 3m2s..13m2s/20s process m# queue=archive
+expect:
+  - {at: 2m, queues: [billing, topic group=archive], queue: group=archive, items: {queued: 6}}
+  - {at: 14m, queues: [billing, archive], queue: archive, accepted: 31, settled: {completed: 31}, exit: 0}
+---
+name: a second service that reads the log from its start is a second group
+with: system=kafka
+steps:
+  - 0s..4s/1s send m#
+  - 10s..14s/1s process m# service=billing
+  - 1m process m1 m2 m4 m5 service=archive
+expect:
+  - {at: 7m, findings: [m3 group=archive missing]}

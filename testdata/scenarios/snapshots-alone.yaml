@@ -104,3 +104,17 @@ steps:
   - 0s..3m/1m snapshot m#:queued,accepted=+0s
 expect:
   - {at: 20m, conservation: unverifiable no_queue_evidence, starvation: uncertain no_queue_evidence}
+---
+name: when snapshots stop, their last word is not taken for starvation
+only: processor
+steps:
+  - 0s..3m/1m snapshot m#:queued,accepted=+0s n#:leased,accepted=+0s,expires=+30s
+expect:
+  - {at: 20m, conservation: unverifiable, starvation: uncertain}
+---
+name: snapshots that come less often than missing_after accuse nothing between them
+only: processor
+steps:
+  - 0s..1h/10m snapshot m#:queued,accepted=+0s n#:leased,accepted=+0s,expires=+30s
+expect:
+  - {at: 11m..59m/1m, conservation: conserved|unverifiable, starvation: healthy|uncertain}
