@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -62,9 +63,23 @@ func newBackend(t testing.TB) *backend {
 			assert.NoError(t, b.take(r.URL.Path, body))
 		}
 	}))
-	t.Cleanup(server.Close)
+	t.Cleanup(func() {
+		if server.Close(); t.Failed() {
+			b.saveEvents(t)
+		}
+	})
 	b.url = server.URL
 	return b
+}
+
+// saveEvents leaves all that the ledgers logged in a file, for whoever reads a failure.
+func (b *backend) saveEvents(t testing.TB) {
+	file := must(os.CreateTemp("", "workledger-events-*.txt"))
+	defer file.Close()
+	for _, e := range b.events {
+		fmt.Fprintln(file, e.queue(), e.cut.Format(time.TimeOnly), e.writer, e.name, e.claim(), e.get("reason"), e.get("confidence"), e.get("finding.state"))
+	}
+	t.Log("the ledgers' logs are in", file.Name())
 }
 
 func (b *backend) take(path string, body []byte) error {
@@ -161,6 +176,17 @@ func (b *backend) awaitCut(t testing.TB, ledgers int, cut time.Time) {
 		}
 		return past == ledgers
 	})
+}
+
+// verdictsOn returns what each ledger has said of a queue's conservation, in order.
+func (b *backend) verdictsOn(queue string) map[string][]string {
+	verdicts := map[string][]string{}
+	for _, e := range b.logged(verdictEvent, time.Now()) {
+		if e.queue() == queue && e.get("question") == "conservation" {
+			verdicts[e.writer] = append(verdicts[e.writer], e.get("verdict"))
+		}
+	}
+	return verdicts
 }
 
 // logged returns the events of one name, up to and including a cut.

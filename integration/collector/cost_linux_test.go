@@ -19,6 +19,8 @@ func BenchmarkTiers(b *testing.B) {
 		step   = 25 * time.Millisecond
 		queues = 50
 		spans  = 2 * messagesPerTrace * queues * int(length/step)
+		// The tests' short cuts and lack of fsync would not cost what the shipped configs do.
+		shipped = "{processors::work_ledger: {cut_interval: 10s, lateness: 30s, defaults: {missing_after: 5m, start_objective: 5m}}, extensions::file_storage::fsync: true}"
 	)
 	run := func(b *testing.B, verdicts *backend, entrance *process, collectors map[string]*process) {
 		before := map[string]time.Duration{}
@@ -50,12 +52,12 @@ func BenchmarkTiers(b *testing.B) {
 	})
 	b.Run("single", func(b *testing.B) {
 		verdicts := newBackend(b)
-		single := newSingle(b, "single", verdicts).start()
+		single := newSingle(b, "single", verdicts).set(shipped).start()
 		run(b, verdicts, single, map[string]*process{"collector": single})
 	})
 	for _, transport := range transports {
 		b.Run(transport, func(b *testing.B) {
-			top := startTopology(b, transport, 1, 1)
+			top := startTopology(b, transport, 1, 1, shipped)
 			run(b, top.backend, top.fronts[0], map[string]*process{"front": top.fronts[0], "ledger": top.ledgers[0]})
 		})
 	}

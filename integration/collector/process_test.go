@@ -105,6 +105,8 @@ const (
 func (p *process) keepsLedger(b *backend) *process {
 	p.set("processors::work_ledger: {cut_interval: 1s, lateness: %s, status: {endpoint: %q}}", lateness, p.page)
 	p.set("processors::work_ledger::defaults: {missing_after: %s, start_objective: 10s, worker_freshness: 8s, max_attempts: 3}", missingAfter)
+	// A killed process loses nothing without fsync, and a busy disk would make the senders late.
+	p.set("extensions::file_storage::fsync: false")
 	p.set("exporters::prometheus::endpoint: %s", p.prometheus)
 	p.set("service::pipelines::metrics/verdicts::exporters: [prometheus, otlp_http]")
 	return p.exportsTo(b, "logs/verdicts")

@@ -22,29 +22,42 @@ type request struct {
 // stream is what one exporter sends, in order.
 type stream []request
 
-// play sends the streams on time, each request to a Collector chosen at random, and again until it is
-// accepted. It returns at once, with a function that waits for the end.
+// play sends the streams. It returns at once, with a function that waits for the end.
 func play(t testing.TB, streams []stream, collectors ...*process) (wait func()) {
-	var senders sync.WaitGroup
+	var running sync.WaitGroup
 	for i, s := range streams {
-		random := rand.New(rand.NewPCG(uint64(i), 1))
-		senders.Go(func() {
+		running.Go(func() {
+			out := newSender(t, i, collectors)
 			for _, r := range s {
-				deadline := time.Now().Add(max(time.Until(r.due), 0) + patience)
-				for pause := time.Until(r.due); sleep(t.Context(), pause); pause = 100 * time.Millisecond {
-					if post(t.Context(), collectors[random.IntN(len(collectors))].http, r) {
-						break
-					}
-					if time.Now().After(deadline) {
-						t.Errorf("no Collector accepted a request to %s for %s", r.path, patience)
-						return
-					}
-				}
+				out.send(r)
 			}
 		})
 	}
-	t.Cleanup(senders.Wait)
-	return senders.Wait
+	t.Cleanup(running.Wait)
+	return running.Wait
+}
+
+type sender struct {
+	t          testing.TB
+	random     *rand.Rand
+	collectors []*process
+}
+
+func newSender(t testing.TB, seed int, collectors []*process) sender {
+	return sender{t, rand.New(rand.NewPCG(uint64(seed), 1)), collectors}
+}
+
+// send gives a request, when it is due, to a Collector chosen at random, and again until it is accepted.
+func (s sender) send(r request) {
+	ctx, deadline := s.t.Context(), time.Now().Add(max(time.Until(r.due), 0)+patience)
+	for pause := time.Until(r.due); !s.t.Failed() && sleep(ctx, pause); pause = 100 * time.Millisecond {
+		if post(ctx, s.collectors[s.random.IntN(len(s.collectors))].http, r) {
+			return
+		}
+		if time.Now().After(deadline) {
+			s.t.Errorf("no Collector accepted a request to %s for %s", r.path, patience)
+		}
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {

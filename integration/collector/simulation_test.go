@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
+	"testing"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -22,9 +24,12 @@ type simulation struct {
 	start        time.Time
 	length, step time.Duration
 	queues       int
-	// faultsAt is when each queue loses a message, gains a stranger and completes one twice. Zero is never.
+	// faultsAt is when streams injects the faults. Zero is never.
 	faultsAt time.Duration
 
+	// mu guards the rest while the simulation runs live.
+	mu     sync.Mutex
+	state  []simulatedQueue
 	random *rand.ChaCha8
 	// faults lists what was injected, as event.claim writes it.
 	faults []string
@@ -41,7 +46,8 @@ type message struct {
 
 type simulatedQueue struct {
 	system, name string
-	waiting      []message
+	// again is work that will run a second time.
+	waiting, again []message
 	// ended lists the work completed since the last snapshot.
 	ended        []message
 	lastSnapshot time.Time
@@ -51,52 +57,96 @@ func (s *simulation) end() time.Time { return s.start.Add(s.length) }
 
 func queueName(i int) string { return fmt.Sprintf("sim-%02d", i) }
 
-// streams returns the exports of the producers, of the workers, and of the log events.
+// senders are the producers, the workers, and whatever reports log events.
+const senders = 3
+
+// streams returns each sender's exports over the whole length.
 func (s *simulation) streams() []stream {
-	s.random, s.faults = rand.NewChaCha8([32]byte{}), nil
-	queues := make([]simulatedQueue, s.queues)
-	for i := range queues {
-		queues[i] = simulatedQueue{system: "aws_sqs", name: queueName(i), lastSnapshot: s.start}
-		if i < 2 {
-			queues[i].system = "nats"
-		}
-	}
-	streams := make([]stream, 3)
+	s.begin()
+	streams := make([]stream, senders)
 	for elapsed := time.Duration(0); elapsed < s.length; elapsed += s.step {
-		now := s.start.Add(elapsed)
-		sent, sends := newSpans("producer")
-		worked, works := newSpans("worker")
-		events := plog.NewLogs()
-		records := events.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
-		for i := range queues {
-			q := &queues[i]
-			if i%2 == 1 && now.Sub(q.lastSnapshot) >= 2*time.Second {
-				q.report(records, now)
-			}
-			if elapsed == s.faultsAt && elapsed != 0 {
-				s.inject(q)
-			}
-			s.work(q, works, now.Add(s.step/4))
-			s.produce(q, sends, now.Add(s.step/2))
+		if elapsed == s.faultsAt && elapsed != 0 {
+			s.inject()
 		}
-		due := now.Add(s.step)
-		for i, spans := range []ptrace.Traces{sent, worked} {
-			if spans.SpanCount() > 0 {
-				streams[i] = append(streams[i], request{due, tracesPath, must(new(ptrace.ProtoMarshaler).MarshalTraces(spans))})
-			}
-		}
-		if records.Len() > 0 {
-			streams[2] = append(streams[2], request{due, logsPath, must(new(plog.ProtoMarshaler).MarshalLogs(events))})
-		}
+		s.advance(s.start.Add(elapsed), func(sender int, r request) { streams[sender] = append(streams[sender], r) })
 	}
-	slices.Sort(s.faults)
 	return streams
 }
 
-func (s *simulation) inject(q *simulatedQueue) {
-	lost, twice, stranger := q.waiting[3], q.waiting[5], message{id: s.uuid()}
-	q.waiting = append(slices.Delete(q.waiting, 3, 4), stranger, twice)
-	s.faults = append(s.faults, "missing "+lost.id, "phantom "+stranger.id, "duplicate_state "+twice.id)
+// run sends traffic until the test ends, so that a test can take as long over each of its steps as the machine needs.
+func (s *simulation) run(t testing.TB, collectors ...*process) {
+	s.begin()
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	var queued [senders]chan request
+	for i := range queued {
+		// There is room for all that is made while a sender is refused.
+		queued[i] = make(chan request, 2*patience/s.step)
+		running.Go(func() {
+			out := newSender(t, i, collectors)
+			for r := range queued[i] {
+				out.send(r)
+			}
+		})
+	}
+	running.Go(func() {
+		for now := s.start; sleep(t.Context(), time.Until(now)); now = now.Add(s.step) {
+			s.advance(now, func(sender int, r request) { queued[sender] <- r })
+		}
+		for _, requests := range queued {
+			close(requests)
+		}
+	})
+}
+
+func (s *simulation) begin() {
+	s.random, s.faults, s.state = rand.NewChaCha8([32]byte{}), nil, make([]simulatedQueue, s.queues)
+	for i := range s.state {
+		s.state[i] = simulatedQueue{system: "aws_sqs", name: queueName(i), lastSnapshot: s.start}
+		if i < 2 {
+			s.state[i].system = "nats"
+		}
+	}
+}
+
+// advance makes the step that begins now.
+func (s *simulation) advance(now time.Time, export func(sender int, r request)) {
+	sent, sends := newSpans("producer")
+	worked, works := newSpans("worker")
+	events := plog.NewLogs()
+	records := events.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
+	s.mu.Lock()
+	for i := range s.state {
+		q := &s.state[i]
+		if i%2 == 1 && now.Sub(q.lastSnapshot) >= 2*time.Second {
+			q.report(records, now)
+		}
+		s.work(q, works, now.Add(s.step/4))
+		s.produce(q, sends, now.Add(s.step/2))
+	}
+	s.mu.Unlock()
+	due := now.Add(s.step)
+	for sender, spans := range []ptrace.Traces{sent, worked} {
+		if spans.SpanCount() > 0 {
+			export(sender, request{due, tracesPath, must(new(ptrace.ProtoMarshaler).MarshalTraces(spans))})
+		}
+	}
+	if records.Len() > 0 {
+		export(senders-1, request{due, logsPath, must(new(plog.ProtoMarshaler).MarshalLogs(events))})
+	}
+}
+
+// inject makes each queue lose a message, gain a stranger and complete one twice.
+func (s *simulation) inject() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.state {
+		q := &s.state[i]
+		lost, twice, stranger := q.waiting[3], q.waiting[5], message{id: s.uuid()}
+		q.waiting, q.again = append(slices.Delete(q.waiting, 3, 4), stranger), []message{twice}
+		s.faults = append(s.faults, "missing "+lost.id, "phantom "+stranger.id, "duplicate_state "+twice.id)
+	}
+	slices.Sort(s.faults)
 }
 
 func (s *simulation) produce(q *simulatedQueue, spans ptrace.SpanSlice, at time.Time) {
@@ -115,7 +165,7 @@ func (s *simulation) produce(q *simulatedQueue, spans ptrace.SpanSlice, at time.
 }
 
 func (s *simulation) work(q *simulatedQueue, spans ptrace.SpanSlice, at time.Time) {
-	for i, m := range q.waiting {
+	for i, m := range slices.Concat(q.waiting, q.again) {
 		span := s.span(spans, q, "process", m.id, at.Add(time.Duration(i)*s.step/100))
 		span.SetKind(ptrace.SpanKindConsumer)
 		if !m.span.IsEmpty() {
@@ -124,11 +174,8 @@ func (s *simulation) work(q *simulatedQueue, spans ptrace.SpanSlice, at time.Tim
 			link.SetSpanID(m.span)
 			link.SetFlags(sampled)
 		}
-		if !slices.Contains(q.waiting[:i], m) {
-			q.ended = append(q.ended, m)
-		}
 	}
-	q.waiting = nil
+	q.waiting, q.again, q.ended = nil, nil, append(q.ended, q.waiting...)
 }
 
 const sampled = 1

@@ -21,6 +21,8 @@ type topology struct {
 	transport       string
 	backend         *backend
 	fronts, ledgers []*process
+	// settings holds further overrides for the ledgers.
+	settings []string
 	// broker and admin are set for Kafka, which franz-go's kfake stands in for.
 	broker string
 	admin  *kadm.Client
@@ -31,8 +33,10 @@ const (
 	kafka         = "kafka"
 )
 
-func startTopology(t testing.TB, transport string, fronts, ledgers int) *topology {
-	top := &topology{t: t, transport: transport, backend: newBackend(t)}
+var transports = []string{loadBalancing, kafka}
+
+func startTopology(t testing.TB, transport string, fronts, ledgers int, settings ...string) *topology {
+	top := &topology{t: t, transport: transport, backend: newBackend(t), settings: settings}
 	if transport == kafka {
 		top.startBroker()
 	}
@@ -68,6 +72,7 @@ func (top *topology) startLedger() {
 	} else {
 		ledger.set("receivers::otlp::protocols::grpc::endpoint: %s", ledger.grpc)
 	}
+	ledger.settings = append(ledger.settings, top.settings...)
 	top.ledgers = append(top.ledgers, ledger.start())
 }
 

@@ -29,7 +29,8 @@ func (c *consumer) wasAdopting(at evidence.Time) bool {
 // mayGetOnlySnapshots reports whether the spans of work first listed at a time may be going to another ledger.
 // A delivery of work accepted since then shows that they are not.
 func (l *Ledger) mayGetOnlySnapshots(c *consumer, listedAt evidence.Time) bool {
-	return c.gaps.route != nil && c.coverage.byContext && c.coverage.newestJoined < listedAt && l.isWithin(listedAt, c.policy.MissingAfter)
+	return c.gaps.route != nil && c.coverage.byContext && c.coverage.newestJoined < listedAt &&
+		l.isWithin(max(listedAt, c.gaps.behindAt), c.policy.MissingAfter)
 }
 
 // hasMovedAway reports whether the queue has long been another ledger's, and this one has nothing left to say of it.

@@ -38,8 +38,7 @@ exporters:
       otlp:
         tls:
           insecure: true
-        # Evidence is mostly random ids, which do not compress.
-        compression: none
+        compression: zstd
         sending_queue:
           enabled: false
         # The sender retries instead, so that a front holds nothing that it could lose.
