@@ -53,7 +53,7 @@ const (
 	Depth
 	// SnapshotPage is one work.snapshot record.
 	SnapshotPage
-	// Keepalive says that a front tier still sends Source.Route here.
+	// Keepalive says that a front tier still sends Source.Route here. The next follows in Count nanoseconds.
 	Keepalive
 	kindEnd
 )

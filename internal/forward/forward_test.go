@@ -103,16 +103,16 @@ func TestAHugeBatchComesInPiecesThatBothTransportsAccept(t *testing.T) {
 
 func TestKeepalivesLastADayPastARoutesEvidence(t *testing.T) {
 	front := forward.NewFront(nil)
-	assert.Empty(t, front.Keepalives(epoch).Requests)
+	assert.Empty(t, front.Keepalives(epoch, time.Second).Requests)
 	packAll(front, epoch, sign(evidence.Source{System: "daily"}))
 	packAll(front, epoch.Add(12*time.Hour), sign(evidence.Source{System: "later"}))
 
 	now := epoch.Add(24 * time.Hour)
-	routes := unpack(t, front.Keepalives(now))
+	routes := unpack(t, front.Keepalives(now, time.Second))
 	assert.Len(t, routes, 2)
-	assert.Equal(t, collected{{Source: &evidence.Source{Route: "daily"}, At: evidence.At(now), Kind: evidence.Keepalive}}, routes["daily"])
+	assert.Equal(t, collected{{Source: &evidence.Source{Route: "daily"}, At: evidence.At(now), Kind: evidence.Keepalive, Count: int64(time.Second)}}, routes["daily"])
 
-	routes = unpack(t, front.Keepalives(epoch.Add(26*time.Hour)))
+	routes = unpack(t, front.Keepalives(epoch.Add(26*time.Hour), time.Second))
 	assert.Len(t, routes, 1, "a keepalive must not keep itself alive")
 	assert.Contains(t, routes, "later")
 }
@@ -125,7 +125,7 @@ func TestChurningRoutesAreAllForwardedAndNotAllRemembered(t *testing.T) {
 		churn = append(churn, sign(evidence.Source{System: fmt.Sprint(i)}))
 	}
 	assert.Len(t, unpack(t, packAll(front, epoch, churn...)), 30_000)
-	alive := unpack(t, front.Keepalives(epoch))
+	alive := unpack(t, front.Keepalives(epoch, time.Second))
 	assert.Equal(t, 20_000, len(alive))
 	assert.NotEmpty(t, alive["steady"])
 }

@@ -53,14 +53,14 @@ func (f *Front) Pack(now time.Time, extract func(evidence.Sink)) Packed {
 
 // Keepalives returns a record for each route seen lately. It takes the same way as the route's evidence,
 // so a ledger can tell a route that is idle from one that has moved to another ledger.
-func (f *Front) Keepalives(now time.Time) Packed {
+func (f *Front) Keepalives(now time.Time, interval time.Duration) Packed {
 	f.mu.Lock()
 	maps.DeleteFunc(f.lastSeen, func(_ string, seen time.Time) bool { return now.Sub(seen) > routeLife })
 	routes := slices.Sorted(maps.Keys(f.lastSeen))
 	f.mu.Unlock()
 	return f.pack(func(sink evidence.Sink) {
 		for _, route := range routes {
-			sink.Add(&evidence.Observation{Source: &evidence.Source{Route: route}, At: evidence.At(now), Kind: evidence.Keepalive})
+			sink.Add(&evidence.Observation{Source: &evidence.Source{Route: route}, At: evidence.At(now), Kind: evidence.Keepalive, Count: int64(interval)})
 		}
 	}, func(string) {})
 }

@@ -167,7 +167,7 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 	wire.Number(s.Codec, &v.trail, &g.stragglers.longest)
 	wire.Number(s.Codec, &g.unseen.departed, &g.unseen.recent, &g.stragglers.cuts)
 	if g.route != nil {
-		s.times(&g.route.first, &g.route.last, &g.route.keepaliveAt)
+		s.times(&g.route.first, &g.route.last)
 		wire.Number(s.Codec, &g.route.pace)
 	}
 	s.crew(&c.crew)

@@ -75,7 +75,7 @@ func (l *Ledger) noteAdoption(c *consumer, k *clues, e *entry, b *binding) {
 	}
 	read := c.partitions[b.source.Partition]
 	backlog := v.joinedAt == 0 || k.Began() < v.joinedAt || v.predatesCoverage(k.Observation) ||
-		v.newestJoined <= c.gaps.lastUnwatched() || read != nil && read.accepted == 0
+		v.newestJoined <= c.gaps.lastUnwatched() || read != nil && read.accepted == 0 || c.wasAdopting(k.At)
 	if backlog {
 		v.backlogAt = max(v.backlogAt, k.At)
 	} else {

@@ -124,10 +124,9 @@ func (l *Ledger) fill(blinds []blind, o *evidence.Observation) {
 type forwardedRoute struct {
 	name        string
 	first, last evidence.Time
-	// pace is the usual time between its keepalives, the latest of which was at keepaliveAt.
-	pace        time.Duration
-	keepaliveAt evidence.Time
-	consumers   []*consumer
+	// pace is the time between its keepalives.
+	pace      time.Duration
+	consumers []*consumer
 }
 
 func (l *Ledger) noteKeepalive(o *evidence.Observation) {
@@ -135,10 +134,7 @@ func (l *Ledger) noteKeepalive(o *evidence.Observation) {
 	if route == nil {
 		return
 	}
-	if gap := o.At.Since(route.keepaliveAt); gap <= time.Minute {
-		route.pace = max(gap, route.pace-route.pace/16)
-	}
-	route.last, route.keepaliveAt = max(route.last, o.At), max(route.keepaliveAt, o.At)
+	route.last, route.pace = max(route.last, o.At), min(time.Duration(o.Count), time.Hour)
 	for _, c := range route.consumers {
 		l.fill(c.gaps.blinds, o)
 	}

@@ -197,7 +197,7 @@ func (l *Ledger) reviewLoss() {
 				l.revokeExcuses(c)
 			}
 		}
-		if g.loss.isActive() {
+		if g.loss.isActive() && !l.isSilent(g.route) {
 			l.lossyConsumers++
 		}
 	}

@@ -85,7 +85,7 @@ func (f *front) keepAlive(ctx context.Context) {
 		case <-ticker.C:
 			// A failure is counted and logged, and the next tick makes up for it.
 			round, cancel := context.WithTimeout(ctx, f.interval)
-			_ = f.send(round, f.packer.Keepalives(time.Now()))
+			_ = f.send(round, f.packer.Keepalives(time.Now(), f.interval))
 			cancel()
 		case <-ctx.Done():
 			return

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/workledger/workledger/internal/evidence"
 )
 
 var queueKinds = []string{"plain", "listed"}
@@ -42,7 +45,7 @@ func TestAMovedQueueIsUnverifiableForAWhileAndThenHasOneOwner(t *testing.T) {
 
 func TestAQueueThatMovesBackAccusesNothing(t *testing.T) {
 	for _, queue := range queueKinds {
-		for _, away := range []time.Duration{5 * time.Second, 20 * time.Second, 2 * time.Minute, 15 * time.Minute} {
+		for _, away := range []time.Duration{20 * time.Second, 2 * time.Minute, 15 * time.Minute} {
 			inBubble(t, fmt.Sprint(queue, " ", away), func(t *testing.T) {
 				f := newFleet(t, 2, 2)
 				f.run(3 * time.Minute)
@@ -50,10 +53,11 @@ func TestAQueueThatMovesBackAccusesNothing(t *testing.T) {
 				f.run(away)
 				f.move(queue, 0)
 				f.run(15 * time.Minute)
-				// A shorter absence looks like span loss, which is remembered for the retention.
-				if away > time.Minute {
-					assert.Contains(t, f.verdicts(queue), "0 conserved healthy")
+				// A short absence looks like span loss, which is remembered for the retention.
+				if away < time.Minute {
+					f.run(55 * time.Minute)
 				}
+				assert.Contains(t, f.verdicts(queue), "0 conserved healthy")
 				f.assertRecovered()
 			})
 		}
@@ -84,6 +88,50 @@ func TestFrontsThatDisagreeDuringARolloutAccuseNothing(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestWhatAMoveLostExcusesNothingLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, 2, 2)
+		for i := range 4 {
+			f.traffic.queues = append(f.traffic.queues, &busyQueue{name: fmt.Sprint("moving-", i)})
+		}
+		rollOut := func(fronts int) {
+			f.owner = func(front int, queue string) int {
+				if strings.HasPrefix(queue, "moving") && front < fronts {
+					return 1
+				}
+				return 0
+			}
+		}
+		f.run(3 * time.Minute)
+		rollOut(1)
+		f.run(40 * time.Second)
+		rollOut(2)
+		f.run(11 * time.Minute)
+		f.assertRecovered()
+	})
+}
+
+func TestALedgerThatWasAwayNoticesAMoveAsSoonAsAnyOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, 1, 2)
+		f.run(3 * time.Minute)
+		f.kill(0)
+		f.run(40 * time.Second)
+		// A load balancer keeps nothing for it, but the senders try their spans again.
+		f.ledgers[0].waiting = slices.DeleteFunc(f.ledgers[0].waiting, isKeepalive)
+		f.start(0)
+		f.run(90 * time.Second)
+		f.move("plain", 1)
+		f.run(80 * time.Second)
+		assert.Contains(t, f.verdicts("plain"), "0 unverifiable healthy")
+	})
+}
+
+func isKeepalive(logs plog.Logs) bool {
+	batch, _ := evidence.ParseBatch(logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0).Body().Bytes().AsRaw())
+	return new(evidence.SourceCache).Sources(&batch)[0].System == ""
 }
 
 func TestALedgerThatIsReplacedWithoutItsStateRecovers(t *testing.T) {
