@@ -2,9 +2,7 @@ package engine_test
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -197,14 +195,8 @@ func TestDamagedStateIsSetAsideAndTreatedAsUnknownHistory(t *testing.T) {
 	}
 }
 
-// reseal gives a changed record of the manifest or the journal its right checksum.
-func reseal(key string, record []byte) []byte {
-	covered := slices.Concat([]byte(key), make([]byte, 8), record[4:])
-	return append(binary.LittleEndian.AppendUint32(nil, crc32.Checksum(covered, crc32.MakeTable(crc32.Castagnoli))), record[4:]...)
-}
-
 func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
-	for _, part := range []string{"manifest", "journal"} {
+	for _, part := range []string{"manifest", "checkpoint", "journal"} {
 		t.Run(part, func(t *testing.T) {
 			r, _ := storedState(t)
 			newer := r.disk.Records()
@@ -212,7 +204,7 @@ func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 			key := keys[len(keys)-1]
 			record := bytes.Clone(newer[key])
 			record[4] = store.FormatVersion + 1
-			newer[key] = reseal(key, record)
+			newer[key] = reseal(newer, key, record)
 
 			r.disk = storetest.NewDisk(newer)
 			err := r.boot()

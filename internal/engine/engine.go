@@ -151,7 +151,7 @@ func (e *Engine) admit(ctx context.Context, call *extraction, stats profile.Stat
 }
 
 func parcelBytes(b *evidence.Batch) int64 {
-	return int64(cap(b.Bytes())+b.Len()*ticketBytes) + 256
+	return int64(b.HeldBytes()+b.Len()*ticketBytes) + 256
 }
 
 func (e *Engine) enqueue(p *parcel) {
@@ -238,6 +238,9 @@ func (e *Engine) makeCut(r *record, parcels []*parcel) *ledger.Cut {
 		e.ledger.NoteUnsaved()
 	}
 	e.sorter.drain(parcels, r.cut, e.ledger.ApplyAll)
+	if int64(e.sorter.sources.HeldBytes()) > e.cfg.maxBytes()/32 {
+		e.sorter.sources = evidence.SourceCache{}
+	}
 	events := e.ledger.Finish(false)
 	cut, held := e.ledger.Assess(), e.ledger.Stats()
 	e.state.Unlock()

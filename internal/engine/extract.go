@@ -2,6 +2,7 @@ package engine
 
 import (
 	"iter"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +29,8 @@ type Extractor struct {
 	// idle is not a sync.Pool, which would drop the readers' caches at each garbage collection.
 	mu   sync.Mutex
 	idle []*extraction
+	// room is the memory that further idle extractions may hold.
+	room int
 }
 
 // extraction is the working state of one call.
@@ -38,20 +41,26 @@ type extraction struct {
 	builder evidence.Builder
 }
 
+func (call *extraction) heldBytes() int {
+	return call.reader.HeldBytes() + call.sources.HeldBytes() + call.builder.HeldBytes()
+}
+
 // NewExtractor compiles the config's profiles.
 func NewExtractor(cfg *Config, telemetry component.TelemetrySettings) (*Extractor, error) {
 	profiles, err := profile.NewSet(cfg.Profiles, cfg.Limits.MaxIDBytes, telemetry)
 	if err != nil {
 		return nil, err
 	}
-	return &Extractor{ahead: max(cfg.Lateness, time.Minute), profiles: profiles}, nil
+	return &Extractor{ahead: max(cfg.Lateness, time.Minute), profiles: profiles, room: int(cfg.maxBytes() / 16)}, nil
 }
 
 // begin sends evidence to sink or, if that is nil, to the extraction's own builder.
 func (x *Extractor) begin(now time.Time, sink evidence.Sink) (call *extraction) {
 	x.mu.Lock()
 	if n := len(x.idle); n > 0 {
-		call, x.idle = x.idle[n-1], x.idle[:n-1]
+		call = x.idle[n-1]
+		x.idle = slices.Delete(x.idle, n-1, n)
+		x.room += call.heldBytes()
 	}
 	x.mu.Unlock()
 	if call == nil {
@@ -72,8 +81,8 @@ func (x *Extractor) end(call *extraction) {
 	call.guard.sink = nil
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if len(x.idle) < maxIdle {
-		x.idle = append(x.idle, call)
+	if held := call.heldBytes(); len(x.idle) < maxIdle && held <= x.room {
+		x.idle, x.room = append(x.idle, call), x.room-held
 	}
 }
 

@@ -17,9 +17,9 @@ const FormatVersion = 1
 
 // Builder is the Sink that encodes observations as one batch. The zero value is ready.
 type Builder struct {
-	// sources outlives a batch, so that each is encoded once. It holds sourceBytes.
-	sources     quickmap.Map[tableRow]
-	sourceBytes int
+	// sources outlives a batch, so that each is encoded once. It holds sourceBytes, of which this batch added newBytes.
+	sources               quickmap.Map[tableRow]
+	sourceBytes, newBytes int
 	// rows are the sources of this batch.
 	rows        []*tableRow
 	table       []byte
@@ -73,6 +73,7 @@ func (b *Builder) addSource(s *Source) *tableRow {
 	row := &tableRow{source: s, encoded: wire.AppendText(nil, b.scratch)}
 	b.sources.Put(quickmap.Address(s), row)
 	b.sourceBytes += cachedSourceBytes(row.encoded)
+	b.newBytes += cachedSourceBytes(row.encoded)
 	return row
 }
 
@@ -88,13 +89,16 @@ func (b *Builder) Len() int { return b.count }
 // Size returns roughly the bytes that Finish would give.
 func (b *Builder) Size() int { return len(b.table) + len(b.records) }
 
+// HeldBytes returns roughly what the builder keeps between batches.
+func (b *Builder) HeldBytes() int { return b.sourceBytes + cap(b.table) + cap(b.records) }
+
 // Finish returns the batch, which shares nothing with the builder, and empties the builder.
 func (b *Builder) Finish() Batch {
 	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.rows)))
 	buffer := newBuffer(len(head) + b.Size())
 	batch := Batch{
 		buffer: buffer, data: append(append(append(*buffer, head...), b.table...), b.records...), recordsAt: len(head) + len(b.table),
-		count: b.count, first: b.first, last: b.last,
+		count: b.count, first: b.first, last: b.last, newSourceBytes: b.newBytes,
 	}
 	for _, row := range b.rows {
 		row.number = 0
@@ -103,7 +107,7 @@ func (b *Builder) Finish() Batch {
 		b.sources, b.sourceBytes, b.rows = quickmap.Map[tableRow]{}, 0, nil
 	}
 	b.rows = b.rows[:0]
-	b.table, b.records, b.count = b.table[:0], b.records[:0], 0
+	b.table, b.records, b.count, b.newBytes = b.table[:0], b.records[:0], 0, 0
 	return batch
 }
 
@@ -115,6 +119,8 @@ type Batch struct {
 	recordsAt   int
 	count       int
 	first, last Time
+	// newSourceBytes is of the sources that its builder had not met, which no cache is likely to hold either.
+	newSourceBytes int
 }
 
 // ParseBatch checks bytes that came from storage or another process, and keeps them.
@@ -157,6 +163,9 @@ func readRecord(data []byte, position int) (at Time, source uint64, body, end in
 
 // Bytes returns the encoding, which the caller must not change.
 func (b *Batch) Bytes() []byte { return b.data }
+
+// HeldBytes returns roughly the memory that the batch needs while it is decoded.
+func (b *Batch) HeldBytes() int { return cap(b.data) + b.newSourceBytes }
 
 // Len returns the number of observations.
 func (b *Batch) Len() int { return b.count }
@@ -213,6 +222,9 @@ type SourceCache struct {
 const maxCachedSourceBytes = 4 << 20
 
 func cachedSourceBytes(encoded []byte) int { return 2*len(encoded) + 320 }
+
+// HeldBytes returns roughly the cache's size.
+func (c *SourceCache) HeldBytes() int { return c.bytes }
 
 // Sources decodes a batch's table.
 func (c *SourceCache) Sources(b *Batch) []*Source {

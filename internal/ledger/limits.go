@@ -52,7 +52,9 @@ func (l *Ledger) usedBytes() int64 {
 
 // Newcomers are turned away at three quarters of the budget. The rest is for what tracked work comes
 // to need, such as its findings.
-func (l *Ledger) hasRoom() bool { return l.usedBytes() < l.settings.MaxBytes/4*3 }
+func (l *Ledger) hasRoom() bool {
+	return l.usedBytes() < min(l.settings.MaxBytes/4*3, l.settings.MaxBytes-l.pageBytes)
+}
 
 func (l *Ledger) roomForFindings() int64 {
 	return (l.settings.MaxBytes - l.usedBytes()) / maxFindingBytes
@@ -61,7 +63,7 @@ func (l *Ledger) roomForFindings() int64 {
 func (l *Ledger) hasRoomForStructure() bool { return l.structureBytes < l.settings.MaxBytes/4 }
 
 func (l *Ledger) hasRoomForPage(size int) bool {
-	return l.pageBytes+int64(size) < l.settings.MaxBytes/2
+	return l.pageBytes+int64(size) < min(l.settings.MaxBytes/2, l.settings.MaxBytes-l.usedBytes())
 }
 
 // Stats returns the counts. Bytes is what the ledger holds on the heap, free slots included.

@@ -94,6 +94,21 @@ func Check(user []Config) error {
 // NewSet compiles the profiles. The user's are tried first, in order. Ids and names longer than
 // maxIDBytes count as malformed.
 func NewSet(user []Config, maxIDBytes int, telemetry component.TelemetrySettings) (*Set, error) {
+	if len(user) > 0 {
+		return compileSet(user, maxIDBytes, telemetry)
+	}
+	shared, err := builtinSet()
+	if err != nil {
+		return nil, err
+	}
+	own := *shared
+	own.maxIDBytes = maxIDBytes
+	return &own, nil
+}
+
+var builtinSet = sync.OnceValues(func() (*Set, error) { return compileSet(nil, 0, component.TelemetrySettings{}) })
+
+func compileSet(user []Config, maxIDBytes int, telemetry component.TelemetrySettings) (*Set, error) {
 	shipped, err := builtins()
 	if err != nil {
 		return nil, err

@@ -33,6 +33,9 @@ type branch struct {
 
 func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*evidence.Source{}} }
 
+// HeldBytes returns roughly what the reader keeps between calls.
+func (r *Reader) HeldBytes() int { return r.sources.bytes }
+
 // source returns where the item was seen, or nil if a name is too long.
 func (r *Reader) source(b *binding) *evidence.Source {
 	at := &b.sources
