@@ -48,6 +48,15 @@ func (j *journal) noteLoss(err error) {
 	j.failures++
 }
 
+// stall gives up on what is queued, since a cut may now reuse the memory of its batches.
+func (j *journal) stall() {
+	if j.queued != nil {
+		close(j.queued.done)
+	}
+	j.stalled, j.queued = j.writing, nil
+	j.noteLoss(errStalled)
+}
+
 const (
 	// recordOverhead weighs a small record by what it costs to read, more than by its size.
 	recordOverhead = 2048
@@ -87,8 +96,7 @@ func (e *Engine) record(ctx context.Context, r *record) {
 		e.intake.Lock()
 	case <-time.After(maxStall):
 		e.intake.Lock()
-		j.stalled = j.writing
-		j.noteLoss(errStalled)
+		j.stall()
 	}
 }
 

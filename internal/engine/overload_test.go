@@ -53,6 +53,13 @@ var (
 	longName = megabyte[:480]
 )
 
+var hundredLongRows = "[" + strings.Repeat(`{"state": "queued", "id": "`+longName+`"},`, 99) + `{"state": "queued", "id": "last"}]`
+
+func addEndlessPage(r enginetest.Request, n int) {
+	r.AddEvent(enginetest.Event{Name: "work.snapshot", Queue: fmt.Sprint("flood-", n%5), At: r.At, Body: hundredLongRows,
+		Attributes: enginetest.Attributes{"work.snapshot.id": "endless", "work.snapshot.page": n + 1, "work.snapshot.pages": 1 << 19}})
+}
+
 var floods = map[string]flood{
 	"ten times the budget": {tenTimes(openItemBytes), 40, func(r enginetest.Request, n int) { r.AddSpan(floodSend(r, n)) }, refused},
 	"ten times the budget in long ids, within the lateness": {tenTimes(len(longName)), 3, func(r enginetest.Request, n int) {
@@ -64,11 +71,12 @@ var floods = map[string]flood{
 		r.AddEvent(enginetest.Event{Name: "work.leased", Queue: "flood", ID: fmt.Sprint(n), At: r.At,
 			Attributes: enginetest.Attributes{"work.lease.expires_at": r.At.Add(3 * time.Second).UnixNano()}})
 	}, refused},
-	"ten times the budget in snapshots that lack a page": {tenTimes(100 * len(longName)), 20, func(r enginetest.Request, n int) {
-		r.AddEvent(enginetest.Event{Name: "work.snapshot", Queue: fmt.Sprint("flood-", n%5), At: r.At,
-			Body:       "[" + strings.Repeat(`{"state": "queued", "id": "`+longName+`"},`, 99) + `{"state": "queued", "id": "last"}]`,
-			Attributes: enginetest.Attributes{"work.snapshot.id": "endless", "work.snapshot.page": n + 1, "work.snapshot.pages": 1 << 19}})
-	}, func(s engine.Status) int64 { return s.Observations }},
+	"ten times the budget in snapshots that lack a page": {tenTimes(100 * len(longName)), 20, addEndlessPage, refused},
+	"five times the budget in such snapshots, and five in work": {tenTimes(2 * openItemBytes), 40, func(r enginetest.Request, n int) {
+		if r.AddSpan(floodSend(r, n)); n%300 == 0 {
+			addEndlessPage(r, n/300)
+		}
+	}, refused},
 	"100,000 queue names": {func(int) int { return 100_000 }, 10, func(r enginetest.Request, n int) {
 		s := floodSend(r, n)
 		s.Queue = fmt.Sprint("reply-", n)
