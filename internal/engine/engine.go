@@ -255,7 +255,10 @@ func (e *Engine) makeCut(r *record, parcels []*parcel) *ledger.Cut {
 			return false
 		}
 		e.inboxBytes -= parcelBytes(&p.batch)
-		p.batch.Release()
+		// A write that has stalled may still read the batch.
+		if e.journal.err == nil {
+			p.batch.Release()
+		}
 		return true
 	})
 	e.outbox.add(notice)

@@ -21,10 +21,13 @@ func (l *Ledger) Save(c *wire.Codec) {
 	for _, in := range s.routeList {
 		// In the order of the timelines, loading only ever adds at their ends.
 		refs = in.lines[endedLine].appendTo(in.appendOpen(refs[:0]))
-		for _, r := range refs {
-			if l.entries.at(r).is(isHead) {
-				c.More(true)
-				s.message(r)
+		for block := range slices.Chunk(refs, BlockLength) {
+			s.fetched += l.fetchEntries(block)
+			for _, r := range block {
+				if l.entries.at(r).is(isHead) {
+					c.More(true)
+					s.message(r)
+				}
 			}
 		}
 	}
@@ -55,6 +58,8 @@ func Load(settings Settings, c *wire.Codec) (*Ledger, error) {
 type saved struct {
 	*Ledger
 	*wire.Codec
+	// fetched is a sum like that of expect.
+	fetched      uint32
 	scopeList    []*scope
 	queueList    []*queue
 	routeList    []*route

@@ -59,9 +59,32 @@ func (l *Ledger) expect(block []evidence.Observation) {
 			break
 		}
 	}
-	for _, r := range found {
+	l.readAhead = sum + l.fetchEntries(found)
+}
+
+// fetchEntries reads entries and their progress ahead. It is safe beside other readers.
+func (l *Ledger) fetchEntries(refs []ref) (sum uint32) {
+	for _, r := range refs {
 		e := l.entries.at(r)
 		sum += uint32(e.creation.Trace[0]) + uint32(e.flags)
+	}
+	for _, r := range refs {
+		p, _ := l.peek(l.entries.at(r))
+		sum += uint32(p.phase)
+	}
+	return sum
+}
+
+// expectRelease reads ahead what freeing these entries will need.
+func (l *Ledger) expectRelease(refs []ref) {
+	sum := l.readAhead + l.fetchEntries(refs)
+	probes := make([]probe, 0, 2*BlockLength)
+	for _, r := range refs {
+		e := l.entries.at(r)
+		probes = append(probes, probe{&l.byID, l.hashName(&e.name)}, probe{&l.byContext, l.hashContext(&e.creation)})
+	}
+	for _, p := range probes {
+		sum += p.in.touch(p.hash)
 	}
 	l.readAhead = sum
 }

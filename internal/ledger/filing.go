@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/workledger/workledger/internal/evidence"
 )
 
@@ -211,8 +213,11 @@ func (l *Ledger) forgetEnded(in *route) {
 
 func (l *Ledger) forgetUpTo(in *route, bound evidence.Time) int {
 	refs := l.upTo(&in.lines[endedLine], bound, l.keyOf)
-	for _, r := range refs {
-		l.forget(r)
+	for block := range slices.Chunk(refs, BlockLength) {
+		l.expectRelease(block)
+		for _, r := range block {
+			l.forget(r)
+		}
 	}
 	return len(refs)
 }
