@@ -89,7 +89,12 @@ func BenchmarkReconcile(b *testing.B) {
 			verdict()
 			return processorTime(b) - before
 		}
-		totals["read"] += readPlainly(b, db)
+		// The best of several, so that a busy machine cannot flatter the ratio.
+		fastest := patience
+		for range 9 {
+			fastest = min(fastest, readPlainly(b, db))
+		}
+		totals["read"] += fastest
 		totals["adopt"] += reconcile(func() { l.awaitValue("items orders delayed", held) })
 		db.exec(`DELETE FROM river_job WHERE id = $1`, held)
 		totals["reconcile"] += reconcile(func() { l.awaitFinding("open", strconv.Itoa(held)) })
