@@ -9,7 +9,7 @@ receivers:
 processors:
   work_ledger:
     cut_interval: 1s
-    lateness: 3s
+    lateness: 5s
     status:
       endpoint: ${env:DEMO_STATUS}
     defaults:

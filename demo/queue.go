@@ -15,7 +15,7 @@ import (
 )
 
 // lease is how long a worker may hold a message without answering.
-const lease = 3 * time.Second
+const lease = 5 * time.Second
 
 // queue is a JetStream work queue with ordinary OpenTelemetry instrumentation on both sides.
 // Nothing here knows of the ledger, but for one attribute that gives the end of a lease.
