@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/connector/servicegraphconnector"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/connector/spanmetricsconnector"
@@ -34,6 +35,8 @@ type subject struct {
 	spansOut atomic.Int64
 	mu       sync.Mutex
 	sums     map[string]int64
+	// summedAt tells the requests of one report from those of the next, since the clock stands still during each.
+	summedAt time.Time
 }
 
 // The subjects. The first three are floors, whose cost is taken off the others.
@@ -168,8 +171,11 @@ func (s *subject) keepSums(_ context.Context, md pmetric.Metrics) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(sums) > 0 {
-		s.sums = sums
+	if len(sums) > 0 && !time.Now().Equal(s.summedAt) {
+		s.sums, s.summedAt = map[string]int64{}, time.Now()
+	}
+	for name, sum := range sums {
+		s.sums[name] += sum
 	}
 	return nil
 }

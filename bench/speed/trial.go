@@ -103,12 +103,12 @@ func (t trial) run() (r result, err error) {
 		return r, err
 	}
 	// Long enough for the last evidence to be cut and, after a loss, to be accused.
-	time.Sleep(time.Minute)
 	for i := 0; traffic.lost > 0 && i < 30; i++ {
 		time.Sleep(10 * time.Second)
 		web, _, _ := newCorpus(webTraffic(), messagesPerBatch).write(0, time.Now())
 		err = errors.Join(err, s.traces.ConsumeTraces(context.Background(), web))
 	}
+	time.Sleep(time.Minute)
 	synctest.Wait()
 	r.CPU = processCPU() - began
 	r.HeapBytes = liveHeap() - heapBefore
@@ -158,7 +158,7 @@ func (t trial) check(s *subject, traffic shape, sent int) error {
 	case t.Subject == workLedger && sendsOnly:
 		return s.expect("work_ledger.items", t.Messages)
 	case t.Subject == workLedger && t.Shape != webShape:
-		return errors.Join(s.expect("work_ledger.accepted", t.Messages), s.expect("work_ledger.settled", t.Messages-traffic.lost),
+		return errors.Join(s.expect("work_ledger.items", traffic.lost), s.expect("work_ledger.settled", t.Messages-traffic.lost),
 			s.expect("work_ledger.findings.open", traffic.lost))
 	case t.Subject != passThrough && s.spansOut.Load() != int64(sent):
 		return fmt.Errorf("%d of %d spans came out", s.spansOut.Load(), sent)
