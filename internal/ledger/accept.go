@@ -129,6 +129,8 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 	}
 	if !wasProduced {
 		l.enterLane(head, b.lane, b.partition)
+	} else if k.Outcome == evidence.None {
+		l.refineLane(head, b)
 	}
 	if group := k.Source.Group; group != "" && wasProduced {
 		l.spread(head, b.lane, b.partition)

@@ -118,6 +118,7 @@ func (l *Ledger) assess(q *queue) Queue {
 		OldestRunnableAge:  a.oldest, Objective: q.policy.StartObjective, OldestUsedUpAttempts: usedUp, OldestMayBeGone: movedPast,
 		Overtaken:     a.passedOver || q.open[slices.Index(verdict.Accusations[:], overtakenVerdict)] > 0,
 		Unseen:        q.spots[spotRetrying] > 0 || a.passedOverLong,
+		Selective:     q.isSelective() && !listed,
 		OnlyBacklog:   c.coverage.joinedAt == 0 && !listed && l.isRecent(c.coverage.backlogAt, c),
 		ExplainingGap: l.gapBehindWait(q, a.oldest, listed, alive),
 		ConsumerSeen:  c.seen, WorkerAlive: alive, Progress: l.isWithin(v.Workers.LastProgress, stretched),
@@ -158,7 +159,7 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		case verdict.NoQueueEvidence:
 			// Writing work off does not clear a queue whose workers are still gone.
 			deserted := q.settled[EndWrittenOff] > 0 && !l.isWithin(c.crew.lastSign, q.policy.WriteOffAfter)
-			return !listed && (deserted || l.seesNoProducer(q) || open > 0 && l.hasLostSight(q) ||
+			return !listed && (deserted || l.seesNoProducer(q) || q.isSelective() || open > 0 && l.hasLostSight(q) ||
 				a.unvouched || q.spots[spotLeasedLong]+q.spots[spotUnagedLong] > 0)
 		}
 		return false
@@ -171,15 +172,19 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 	return list
 }
 
+// runnableSinceSign counts the work that became runnable after the last sign of a worker.
+func (l *Ledger) runnableSinceSign(q *queue) int {
+	return int(q.spots[spotFresh]+q.spots[spotRunnable]) - l.runnableUpTo(q, q.workers().lastSign)
+}
+
 // samplingExplainsSilence reports whether, at the share of deliveries seen so far, all work since the last
 // sign of a worker could have run unseen.
 func (l *Ledger) samplingExplainsSilence(q *queue) bool {
 	// A run in which this many deliveries should have shown has none once in 20,000 times.
 	const telling = 10
-	w := q.workers()
-	since := q.spots[spotFresh] + q.spots[spotRunnable] - int64(l.runnableUpTo(q, w.lastSign))
+	since := int64(l.runnableSinceSign(q))
 	seen := q.settled[EndCompleted] + q.settled[EndDelivered]
-	return w.lastHeartbeat == 0 && since*(seen+1) < telling*(q.accepted-since+1)
+	return q.workers().lastHeartbeat == 0 && since*(seen+1) < telling*(q.accepted-since+1)
 }
 
 // mayBeRunning reports whether work of this age may have begun in time, where jobs are long and only their ends show.
@@ -255,7 +260,7 @@ func (l *Ledger) gapBehindWait(q *queue, oldest time.Duration, listed, alive boo
 	case l.isRecent(g.sampledAt, c) && (l.runnableUpTo(q, c.crew.lastSign) >= overdue || l.samplingExplainsSilence(q)):
 		return verdict.Sampled
 	case g.linksDroppedAt != 0 && l.runnableUpTo(q, g.linksDroppedAt) >= overdue,
-		record.covers(l.now.Add(-oldest)) && record.explains(overdue):
+		record.covers(l.now.Add(-oldest)) && record.explains(overdue) && record.couldHide(l.runnableSinceSign(q)):
 		return verdict.TelemetryLoss
 	}
 	return ""

@@ -248,6 +248,9 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 	if p.has(redriven) && o.At < p.changed {
 		return
 	}
+	if o.At <= p.started && p.has(ranOnce) && p.failures > 0 && q.consumer.crew.returnsCleanRuns && o.Self.Span != p.span {
+		return // A run from before the one that succeeded, which may be one that was returned, exported again.
+	}
 	l.dropStray(r, o.Self.Span)
 	outcome := o.Outcome
 	if settled := evidence.Outcome(l.settlements.get(o.Self.Span)); settled != evidence.None {

@@ -236,12 +236,12 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 		return
 	}
 	f := s.feedFor(ln, q)
-	s.Flags(&f.learned, &f.shares)
+	s.Flags(&f.learned, &f.shares, &f.selective)
 	if s.More(slices.Contains(ln.owed, f)) && s.Reading() {
 		ln.owed = append(ln.owed, f)
 	}
 	s.times(&f.since, &f.filledFrom)
-	wire.Number(s.Codec, &f.taken)
+	wire.Number(s.Codec, &f.taken, &f.skips)
 	s.times(&f.grace.longest.at, &f.grace.passedAt, &f.grace.heldFrom, &f.grace.haltedAt)
 	wire.Number(s.Codec, &f.grace.longest.wait)
 	wire.List(s.Codec, &f.grace.waits, func(w *lateWait) {
@@ -279,6 +279,7 @@ func (s *saved) lossRecord(r *loss) {
 func (s *saved) crew(w *crew) {
 	s.times(&w.lastSign, &w.lastHeartbeat, &w.lastCompleted, &w.lastVerified, &w.runsFrom)
 	wire.Numbers(s.Codec, w.longestRun[:])
+	wire.Numbers(s.Codec, w.lastRuns[:])
 	wire.Number(s.Codec, &w.leases)
 	s.Flags(&w.idleShows, &w.showsOutcomes, &w.returnsCleanRuns)
 	names := slices.Sorted(maps.Keys(w.workers))

@@ -114,8 +114,9 @@ func (l *Ledger) withdraw(c charge, t *terms) {
 // judge opens, changes and closes the findings of the entries that this cut filed as suspects.
 func (l *Ledger) judge() {
 	slices.Sort(l.suspects)
-	l.judging = true
-	for _, r := range slices.Compact(l.suspects) {
+	l.suspects, l.judging = slices.Compact(l.suspects), true
+	l.learnFilters(l.suspects)
+	for _, r := range l.suspects {
 		if l.entries.at(r).route == 0 {
 			continue
 		}

@@ -32,6 +32,9 @@ type feed struct {
 	queue *queue
 	// learned says that the lane's work has arrived there, and shares that other queues get it as well.
 	learned, shares bool
+	// selective says that it takes only some of the work, and skips counts the deliveries that have passed some by.
+	selective bool
+	skips     int64
 	// The queue owes what was accepted at or after since. Accounts exist for what is at or after filledFrom.
 	since, filledFrom evidence.Time
 	// taken counts first deliveries, to tell the lane's owner from a queue that gets its strays.
@@ -271,7 +274,7 @@ func readAlike(a, b *feed) bool { return a.queue.consumer.scope == b.queue.consu
 func (l *Ledger) teach(r ref, e *entry) {
 	f := l.routeOf(e).feed
 	ln, c := f.lane, f.queue.consumer
-	if f.learned && f.since <= e.accepted && (f.shares || e.next == r) || !e.is(isProduced) {
+	if f.learned && f.since <= e.accepted && (f.shares || e.next == r) && !f.selective || !e.is(isProduced) {
 		return
 	}
 	var beside []*feed
@@ -308,6 +311,9 @@ func (l *Ledger) teach(r ref, e *entry) {
 			f.shares, other.shares = true, true
 		}
 	}
+	if f.selective {
+		l.reviewFilter(f)
+	}
 	l.reconsider(ln)
 }
 
@@ -331,7 +337,7 @@ func (l *Ledger) reconsider(ln *lane) {
 			taken += f.taken
 		}
 	}
-	owed := shared
+	owed := slices.DeleteFunc(shared, func(f *feed) bool { return f.selective })
 	if len(shared) == 0 && len(learned) > 0 {
 		busiest := slices.MaxFunc(learned, func(a, b *feed) int { return cmp.Compare(a.taken, b.taken) })
 		oneQueue := !slices.ContainsFunc(learned, func(f *feed) bool { return !readAlike(f, busiest) })
@@ -425,6 +431,35 @@ func (l *Ledger) rebalance(ln *lane) {
 	for _, f := range ln.owed {
 		f.filledFrom = f.since
 	}
+}
+
+// refineLane moves a message that an event or a create span accepted to the lane that its send shows.
+func (l *Ledger) refineLane(head ref, b *binding) {
+	first := l.routeOf(l.entries.at(head))
+	old, ordered := first.feed.lane, !b.source.Traits.Has(evidence.Unordered)
+	if !ordered || (old == b.lane || !old.traits.Has(evidence.Unordered)) && (first.partition != "" || b.partition == "") {
+		return
+	}
+	key := b.lane.laneKey
+	key.class, key.group = cmp.Or(key.class, old.class), cmp.Or(key.group, old.group)
+	ln := l.laneFor(key)
+	if ln == nil {
+		return
+	}
+	ln.traits = b.lane.traits
+	l.declareGroups(ln)
+	for r, e := range l.accounts(head) {
+		c := l.routeOf(e).queue.consumer
+		p, _ := l.peek(e)
+		f := l.firstFeed(ln, e.accepted)
+		if f == nil || l.isClaimed(e, p) || l.accountIn(r, f.queue.consumer) != 0 {
+			f = l.feedTo(ln, c)
+		}
+		if f != nil {
+			l.move(r, l.routeIn(f, b.partition))
+		}
+	}
+	l.enterLane(head, ln, b.partition)
 }
 
 // classify moves an account that was accepted without a class to the class that later evidence gives.

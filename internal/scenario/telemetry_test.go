@@ -31,7 +31,7 @@ var attributeOf = map[string]string{
 var (
 	otherOptions = []string{
 		"id", "took", "error", "join", "omit", "batch", "as", "under", "per_trace", "tracestate", "dropped_links",
-		"service", "worker", "value", "body", "dropped", "copies", "delay", "clock",
+		"service", "worker", "value", "body", "dropped", "copies", "again", "delay", "clock",
 	}
 	timeOptions = []string{"eligible", "expires", "deadline", "terminal_since", "accepted"}
 	// columnOf maps the options of a snapshot's row.
@@ -107,6 +107,10 @@ func (r *recording) newExport(s step, at time.Duration) export {
 	e := newExport(at + s.duration("delay", time.Millisecond))
 	if !s.is("dropped") {
 		r.exports = append(r.exports, slices.Repeat([]export{e}, s.number("copies", 1))...)
+	}
+	if again := e; s.options["again"] != "" {
+		again.arrives += s.duration("again", 0)
+		r.exports = append(r.exports, again)
 	}
 	return e
 }

@@ -18,6 +18,8 @@ type StarvationFacts struct {
 	Unseen bool
 	// OnlyBacklog says that all work delivered lately is adopted and of unknown age.
 	OnlyBacklog bool
+	// Selective says that the queue takes an unknown part of a topic, so that its waiting work cannot be seen.
+	Selective bool
 	// ExplainingGap is a gap that could account for the wait, if there is one.
 	ExplainingGap Reason
 
@@ -74,6 +76,8 @@ func notLate(f *StarvationFacts) Verdict {
 		return uncertain(OvertakenWork)
 	case f.OnlyBacklog:
 		return uncertain(Backlog)
+	case f.Selective:
+		return uncertain(NoQueueEvidence)
 	case f.Open == 0:
 		return Verdict{Healthy, Empty, Confirmed}
 	}

@@ -212,3 +212,27 @@ steps:
   - 1m process m1 m2 m4 m5 service=archive
 expect:
   - {at: 7m, findings: [m3 group=archive missing]}
+---
+name: events beside spans do not hide a loss that the spans' order shows
+with: system=rabbitmq
+steps:
+  - 0s..10m/20s accepted m# class=mail
+  - 0s..10m/20s send m# key=welcome
+  - 1s..10m1s/20s leased m# expires=+1m
+  - 1s..10m1s/20s process m# key=welcome
+  - 2s..10m2s/20s completed m#
+  - 25s accepted lost class=mail
+  - 25s send lost key=welcome
+expect:
+  - {at: 11m, queues: [class=mail], accepted: 32, findings: [lost class=mail missing overtaken]}
+---
+name: a record that an event accepted is in the partition that its send shows
+with: system=kafka
+steps:
+  - 0s..10m/20s accepted m#
+  - 0s..10m/20s traffic m# partition=0 omit=offset
+  - 25s accepted lost slow
+  - 25s send lost partition=0 omit=offset
+  - 25s send slow partition=1 omit=offset
+expect:
+  - {at: 10m, oldest: slow, findings: [lost missing overtaken]}

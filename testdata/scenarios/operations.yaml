@@ -204,3 +204,13 @@ steps:
   - 122s ack b
 expect:
   - {at: 3m, conservation: conserved, findings: [b resolved suspected]}
+---
+name: a returned run that is exported again much later is no second success
+steps:
+  - 0s send m
+  - 1s process m again=3m
+  - 2s nack m
+  - 30s process m
+  - 31s ack m
+expect:
+  - {at: 5m, conservation: conserved, settled: {completed: 1}}
