@@ -3,10 +3,12 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -122,6 +124,27 @@ func TestFilesInAnyOrderAndACutOffLastLine(t *testing.T) {
 	got.Warnings = []string{}
 	assert.Equal(t, auditJSON(t, lossy, "-"), got)
 	assert.Contains(t, workledger("", "audit", early, late).stderr, "late.jsonl:2")
+}
+
+func TestEvidenceBeyondMemoryIsSortedOnDisk(t *testing.T) {
+	const jobs = 4000
+	lines := []string{accepted(jobs-9, "lost"), emptySnapshot(jobs + 60)}
+	for i := range jobs {
+		lines = append(lines, accepted(i, fmt.Sprint("job-", i)), completed(i+1, fmt.Sprint("job-", i)))
+	}
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(lines), reflect.Swapper(lines))
+	input, scratch := strings.Join(lines, ""), t.TempDir()
+	little := []string{"-", "--set", "limits.max_memory_mib=2"}
+
+	t.Setenv("TMPDIR", scratch)
+	got := auditJSON(t, input, little...)
+	assert.Equal(t, auditJSON(t, input, "-"), got)
+	assert.EqualValues(t, jobs, got.Queues[0].Settled["completed"])
+	require.Len(t, got.Findings, 1)
+	assert.Equal(t, "lost", got.Findings[0].WorkID)
+
+	require.NoError(t, os.Remove(scratch), "nothing is left behind")
+	assert.Contains(t, workledger(input, append([]string{"audit"}, little...)...).stderr, "needs a temporary file")
 }
 
 const collectorConfig = `

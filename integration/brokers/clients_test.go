@@ -3,7 +3,6 @@
 package brokers
 
 import (
-	"context"
 	"encoding/json"
 	"flag"
 	"log"
@@ -97,13 +96,12 @@ func (s *system) add(queue string, jobs ...job) []string {
 	return ids
 }
 
-// load sends twenty jobs a second, singly and in bulk, until it is stopped.
+// load sends twenty jobs a second, singly and in bulk, until the test ends.
 // It carries on through errors, as an application would through an outage.
-func (s *system) load(queue string, template job) (stop func()) {
-	ctx, cancel := context.WithCancel(s.t.Context())
+func (s *system) load(queue string, template job) {
 	var running sync.WaitGroup
 	running.Go(func() {
-		for round := 0; ctx.Err() == nil; round++ {
+		for round := 0; s.t.Context().Err() == nil; round++ {
 			jobs := []job{template}
 			if round%2 == 0 {
 				jobs = []job{template, template, template}
@@ -113,17 +111,14 @@ func (s *system) load(queue string, template job) (stop func()) {
 			time.Sleep(100 * time.Millisecond)
 		}
 	})
-	stop = func() { cancel(); running.Wait() }
-	s.t.Cleanup(stop)
-	return stop
+	s.t.Cleanup(running.Wait)
 }
 
-// runSteadily keeps a queue busy, and returns once the ledger vouches for it.
-func (s *system) runSteadily(queue string, receiverYAML ...string) (stopLoad func()) {
+// runSteadily keeps the queue orders busy, and returns once the ledger vouches for it.
+func (s *system) runSteadily(receiverYAML ...string) {
 	s.t.Helper()
-	s.startWorker(worker{Queue: queue, Slots: 8})
-	stopLoad = s.load(queue, job{RunMillis: 20})
+	s.startWorker(worker{Queue: "orders", Slots: 8})
+	s.load("orders", job{RunMillis: 20})
 	s.read(append(receiverYAML, s.receiverYAML())...)
-	s.awaitValue("conservation.verdict "+queue+" conserved confirmed", 1)
-	return stopLoad
+	s.awaitValue("conservation.verdict orders conserved confirmed", 1)
 }

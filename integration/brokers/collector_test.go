@@ -202,9 +202,9 @@ func (l *ledger) awaitFinding(state, workID string) event {
 }
 
 // awaitVerdict takes a verdict's name or its reason.
-func (l *ledger) awaitVerdict(queue string, names ...string) event {
+func (l *ledger) awaitVerdict(queue string, names ...string) {
 	l.t.Helper()
-	return l.awaitEvent(fmt.Sprint(queue, " to read ", names), &l.verdicts, func(e event) bool {
+	l.awaitEvent(fmt.Sprint(queue, " to read ", names), &l.verdicts, func(e event) bool {
 		return e.queue == queue && (slices.Contains(names, e.verdict) || slices.Contains(names, e.reason))
 	})
 }
@@ -242,8 +242,8 @@ func startCollector(t testing.TB, yaml ...string) *collector {
 	return c
 }
 
-func (c *collector) read(yaml ...string) (stop func()) {
-	return startReceiver(c.ledger.t, &c.host, func(ctx context.Context, logs plog.Logs) error {
+func (c *collector) read(yaml ...string) {
+	startReceiver(c.ledger.t, &c.host, func(ctx context.Context, logs plog.Logs) error {
 		eachRecord(logs, c.take)
 		return c.logs.ConsumeLogs(ctx, logs)
 	}, append([]string{receiverYAML}, yaml...)...)

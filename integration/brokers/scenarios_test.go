@@ -40,7 +40,7 @@ func (s *system) lengthenLocks() {
 func TestADeletedMemberOfABulkIsMissing(t *testing.T) {
 	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
-		s.runSteadily("orders")
+		s.runSteadily()
 		lost := s.add("orders", delayed, delayed, delayed)[1]
 		s.awaitState("orders", lost, "queued")
 		s.remove("orders", lost)
@@ -56,7 +56,7 @@ func TestADeletedMemberOfABulkIsMissing(t *testing.T) {
 func TestAJobDeletedBeforeAnySnapshotListsItIsMissing(t *testing.T) {
 	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
-		s.runSteadily("orders")
+		s.runSteadily()
 		s.next("orders")
 		lost := s.add("orders", delayed)[0]
 		s.remove("orders", lost)
@@ -80,7 +80,7 @@ func TestDelayedAndLongRunningJobsAreNotAccused(t *testing.T) {
 	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
 		s.startWorker(worker{Queue: "reminders", Slots: 1})
-		s.runSteadily("orders")
+		s.runSteadily()
 		s.add("reminders", delayed)
 		long := s.add("orders", delayed, job{RunMillis: int(2 * missingAfter.Milliseconds())})[1]
 
@@ -124,7 +124,7 @@ func TestAKilledWorker(t *testing.T) {
 	eachLibrary(t, func(t *testing.T, s *system) {
 		doomed := s.startWorker(worker{Queue: "exports", Slots: 1, NeverExports: true})
 		s.add("exports", job{})
-		s.runSteadily("orders")
+		s.runSteadily()
 		s.next("exports")
 		s.add("exports", job{})
 		s.add("exports", job{LeavesNoRecord: true})
@@ -156,7 +156,7 @@ func TestAKilledWorker(t *testing.T) {
 func TestADeadLetterThatIsRedrivenIsNoDuplicate(t *testing.T) {
 	t.Parallel()
 	eachLibrary(t, func(t *testing.T, s *system) {
-		s.runSteadily("orders")
+		s.runSteadily()
 		id := s.add("orders", job{FailsOnce: true, OneAttempt: true, RunMillis: int(2 * snapshotInterval.Milliseconds())})[0]
 		s.awaitValue("settled orders dead_lettered", 1)
 		s.redrive("orders", id)
@@ -175,7 +175,7 @@ func TestStoppingTheDatabaseInMidReadAccusesNothing(t *testing.T) {
 		for range backlog / 500 {
 			s.add("orders", slices.Repeat([]job{delayed}, 500)...)
 		}
-		s.runSteadily("orders", `page_size: 100`)
+		s.runSteadily(`page_size: 100`)
 		s.awaitCut(0)
 		var broken *snapshot
 		s.locked(func() {
@@ -273,7 +273,7 @@ func TestRiverJobsInsertedInALongTransactionAreNotMissing(t *testing.T) {
 	c := startCollector(t)
 	r := startRiver(t, c.tracesURL)
 	s := &system{t, r, c}
-	s.runSteadily("orders")
+	s.runSteadily()
 	tx, err := r.pool.Begin(t.Context())
 	require.NoError(t, err)
 	defer tx.Rollback(t.Context()) //nolint:errcheck // a no-op after the commit
@@ -289,7 +289,7 @@ func TestBullMQDebouncingSchedulersAndFlowsAreNotLosses(t *testing.T) {
 	c := startCollector(t)
 	b := startBullMQ(t, c.tracesURL)
 	s := &system{t, b, c}
-	s.runSteadily("orders")
+	s.runSteadily()
 	for _, pattern := range []string{"0 0 29 2 *", "0 1 29 2 *"} {
 		s.awaitState("orders", b.call(bullMQRequest{Command: "debounce", Queue: "orders"})[0], "queued")
 		s.awaitState("orders", b.call(bullMQRequest{Command: "schedule", Queue: "orders", ID: pattern})[0], "queued")

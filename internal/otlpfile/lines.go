@@ -36,8 +36,9 @@ func splitLines(in *bufio.Reader, next yield) *Error {
 		if !whole || !closed || signalAhead(in) == "" {
 			return splitJSON(io.MultiReader(bytes.NewReader(line), in), number, next)
 		}
-		*buffer = append(record, seal...)
-		if !next(piece{data: *buffer, signal: signal, codec: jsonCodec, line: number, sealed: buffer}) {
+		record = append(record, seal...)
+		*buffer = record
+		if !next(piece{data: record, signal: signal, codec: jsonCodec, line: number, sealed: buffer}) {
 			return nil
 		}
 	}
