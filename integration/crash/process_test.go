@@ -1,0 +1,114 @@
+//go:build integration
+
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// patience bounds every wait. It is long because the machine may be busy.
+const patience = 2 * time.Minute
+
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	require.Eventually(t, holds, patience, 20*time.Millisecond, "gave up waiting until %s", what)
+}
+
+// nextPort stays below the kernel's own range, so that no outgoing connection takes a port during a restart.
+var nextPort atomic.Int32
+
+func init() { nextPort.Store(10000 + rand.Int32N(9000)) }
+
+func unusedAddress() string {
+	address := fmt.Sprint("127.0.0.1:", nextPort.Add(1))
+	probe, err := net.Listen("tcp", address)
+	if err != nil {
+		return unusedAddress()
+	}
+	probe.Close()
+	return address
+}
+
+// collector is a Collector whose state, address and log outlive its processes.
+type collector struct {
+	*backend
+	t            *testing.T
+	dir, address string
+	// env fills in testdata/collector.yaml.
+	env []string
+	cmd *exec.Cmd
+}
+
+func newCollector(t *testing.T, env ...string) *collector {
+	c := &collector{backend: newBackend(t), t: t, dir: t.TempDir(), address: unusedAddress()}
+	c.env = append([]string{"DATA=" + c.dir, "LISTEN=" + c.address, "BACKEND=" + c.url, "LATENESS=" + lateness.String()}, env...)
+	t.Cleanup(func() {
+		if c.cmd != nil && c.cmd.ProcessState == nil {
+			c.kill()
+		}
+		if t.Failed() {
+			t.Log(strings.Join(complaint.FindAllString(c.log(), 5), "\n"))
+		}
+	})
+	c.start()
+	return c
+}
+
+var complaint = regexp.MustCompile(`(?m)^(.*\t(warn|error)\t|panic|fatal|Error).*`)
+
+func (c *collector) log() string {
+	text, _ := os.ReadFile(filepath.Join(c.dir, "log"))
+	return string(text)
+}
+
+func (c *collector) timesReady() int { return strings.Count(c.log(), "Everything is ready") }
+
+// launch does not wait for the process to be ready.
+func (c *collector) launch() {
+	log, err := os.OpenFile(filepath.Join(c.dir, "log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	require.NoError(c.t, err)
+	defer log.Close()
+	program := filepath.Join(cmp.Or(os.Getenv("WORKLEDGER_BIN_DIR"), "../../bin"), "otelcol-workledger")
+	cmd := exec.Command(program, "--config", "testdata/collector.yaml")
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), c.env...), log, log
+	require.NoError(c.t, cmd.Start(), "run make build first")
+	c.cmd = cmd
+}
+
+func (c *collector) readyAfter(action func()) {
+	before := c.timesReady()
+	action()
+	await(c.t, "the Collector is ready", func() bool { return c.timesReady() > before })
+}
+
+func (c *collector) start() { c.readyAfter(c.launch) }
+
+func (c *collector) signal(s syscall.Signal) { require.NoError(c.t, c.cmd.Process.Signal(s)) }
+
+func (c *collector) kill() {
+	c.signal(syscall.SIGKILL)
+	_ = c.cmd.Wait() // It only reports the signal.
+}
+
+func (c *collector) stop() {
+	c.signal(syscall.SIGTERM)
+	hung := time.AfterFunc(patience, func() { _ = c.cmd.Process.Kill() })
+	defer hung.Stop()
+	require.NoError(c.t, c.cmd.Wait())
+}
+
+func (c *collector) reload() { c.readyAfter(func() { c.signal(syscall.SIGHUP) }) }
