@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -211,9 +212,7 @@ func (l *Ledger) takeEvents() Events {
 	l.events = Events{}
 	clear(l.writeOffs)
 	events.At = l.now
-	slices.SortStableFunc(events.Findings, func(a, b Finding) int {
-		return cmp.Or(a.Queue.compare(b.Queue), cmp.Compare(a.EvidenceAt, b.EvidenceAt), cmp.Compare(a.ID, b.ID))
-	})
+	events.Findings = inOrder(events.Findings)
 	// A burst's work lists are not kept.
 	for _, list := range []*[]ref{&l.unfiled, &l.undecided, &l.suspects, &l.scratch} {
 		if cap(*list) > 1<<12+2*l.applied {
@@ -221,6 +220,27 @@ func (l *Ledger) takeEvents() Events {
 		}
 	}
 	return events
+}
+
+// inOrder sorts by queue and time, and keeps the changes of one finding in turn. It sorts places, since
+// findings are too large to move about.
+func inOrder(findings []Finding) (sorted []Finding) {
+	places := make([]int, len(findings))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortFunc(places, func(i, j int) int {
+		a, b := &findings[i], &findings[j]
+		if a.Queue != b.Queue {
+			return a.Queue.compare(b.Queue)
+		}
+		return cmp.Or(cmp.Compare(a.EvidenceAt, b.EvidenceAt), strings.Compare(a.ID, b.ID), cmp.Compare(i, j))
+	})
+	sorted = slices.Grow(sorted, len(places))
+	for _, i := range places {
+		sorted = append(sorted, findings[i])
+	}
+	return sorted
 }
 
 // settling is how long evidence that was held up is given to arrive once it flows again.
