@@ -115,7 +115,7 @@ func (l *Ledger) assess(q *queue) Queue {
 		Open: open, Runnable: q.spots[spotFresh] + q.spots[spotRunnable],
 		Blocked: q.spots[spotBlocked], Delayed: q.spots[spotDelayed] + q.spots[spotRetrying],
 		WithoutEligibility: q.spots[spotUnaged] + q.spots[spotUnagedLong] + q.spots[spotUnowned],
-		OldestRunnableAge:  a.oldest, Objective: q.policy.StartObjective, OldestUsedUpAttempts: usedUp, OldestMayBeGone: movedPast,
+		OldestRunnableAge:  a.oldest - l.unheardFor(c.gaps.route), Objective: q.policy.StartObjective, OldestUsedUpAttempts: usedUp, OldestMayBeGone: movedPast,
 		Overtaken:     a.passedOver || q.open[slices.Index(verdict.Accusations[:], overtakenVerdict)] > 0,
 		Unseen:        q.spots[spotRetrying] > 0 || a.passedOverLong,
 		Selective:     q.isSelective() && !listed,

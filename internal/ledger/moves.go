@@ -20,6 +20,14 @@ func (l *Ledger) isSilent(route *forwardedRoute) bool {
 	return route != nil && !l.final && l.now.Since(route.last) > l.patienceWith(route)
 }
 
+// unheardFor is the part of any wait that may have passed after the route moved, while that is too early to tell.
+func (l *Ledger) unheardFor(route *forwardedRoute) time.Duration {
+	if route == nil || l.isSilent(route) {
+		return 0
+	}
+	return l.now.Since(route.last)
+}
+
 // wasAdopting reports whether, at a time, the consumer's route had only just come here with work under way.
 func (c *consumer) wasAdopting(at evidence.Time) bool {
 	route := c.gaps.route

@@ -113,6 +113,20 @@ func TestWhatAMoveLostExcusesNothingLater(t *testing.T) {
 	})
 }
 
+func TestAWaitThatPassesItsObjectiveJustAfterAMoveStarvesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, 2, 2)
+		f.run(3 * time.Minute)
+		// To the old owner, telemetry that is held up until after the move looks like this.
+		q := f.traffic.queue("plain")
+		q.idle, q.deserted = true, true
+		f.run(4*time.Minute + 35*time.Second)
+		f.move("plain", 1)
+		f.run(3 * time.Minute)
+		assert.Empty(t, f.alarms())
+	})
+}
+
 func TestALedgerThatWasAwayNoticesAMoveAsSoonAsAnyOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFleet(t, 1, 2)
