@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"math/bits"
+	"encoding/binary"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -15,6 +15,8 @@ type fact uint32
 // A span's kind is the fact of the same number.
 const (
 	factFailed fact = fact(ptrace.SpanKindConsumer) + 1 + iota
+	// noFact is in no set.
+	noFact
 	firstFreeFact
 )
 
@@ -25,18 +27,10 @@ func (s facts) add(f fact)      { s[f>>6] |= 1 << (f & 63) }
 func (s facts) remove(f fact)   { s[f>>6] &^= 1 << (f & 63) }
 func (s facts) has(f fact) bool { return s[f>>6]&(1<<(f&63)) != 0 }
 
-// assign is copy, a word at a time: a wider load of words that were just written would stall.
-func (s facts) assign(other facts) {
-	for i := range s {
-		s[i] = other[i]
-	}
-}
-
-func (s facts) hash() (h uint64) {
-	for _, word := range s {
-		h = bits.RotateLeft64(h, 23) + word*0x9e3779b97f4a7c15
-	}
-	return h
+// String is for use as a map's key.
+func (s facts) String() string {
+	text, _ := binary.Append(nil, binary.LittleEndian, []uint64(s)) // It fails only for other types.
+	return string(text)
 }
 
 // key is an attribute that some profile reads.
@@ -112,33 +106,39 @@ func (v *vocabulary) mayKnow(attributes pcommon.Map) bool {
 	return false
 }
 
-// scan is the one pass over attributes. It notes their facts, keeps the values of known keys in slots, and
-// reports whether there were any.
-func (r *Reader) scan(attributes pcommon.Map) (known bool) {
-	table := r.set.words.table
+// scan is the one pass over attributes. It adds their facts to a plan, keeps the values of known keys in
+// slots, and reports whether there were any.
+func (r *Reader) scan(from *plan, attributes pcommon.Map) (known bool) {
+	table, p := r.set.words.table, from
 	for name, attribute := range attributes.All() {
 		if !table.mayHave(name) {
 			continue
 		}
-		if k := table.find(name); k != nil {
-			known = true
-			r.facts.add(k.present)
-			if r.slots[k.present] = attribute; k.values != nil {
-				r.noteValue(k.values, attribute)
+		k := p.nextKey
+		if k.name != name {
+			if k = table.find(name); k == nil {
+				continue
 			}
+			p.nextKey = k
+		}
+		r.slots[k.present] = attribute
+		if p = r.after(p, k.present); k.values != nil {
+			p = r.afterValue(p, k.values, attribute)
 		}
 	}
-	return known
+	r.plan = p
+	return p != from
 }
 
-func (r *Reader) noteValue(asked *lookup[fact], attribute pcommon.Value) {
+func (r *Reader) afterValue(p *plan, asked *lookup[fact], attribute pcommon.Value) *plan {
 	text := attribute.Str()
 	if text == "" {
 		text = valueOf(attribute).String()
 	}
 	if asked.mayHave(text) {
 		if f := asked.find(text); f != 0 {
-			r.facts.add(f)
+			return r.after(p, f)
 		}
 	}
+	return p
 }

@@ -111,7 +111,7 @@ func (r *Reader) messageLink(ru *rule) (best ptrace.SpanLink, found bool) {
 func (r *Reader) readBatch(ru *rule, outcome evidence.Outcome) {
 	// An id on a batch's span is that of one member at best.
 	for _, k := range ru.idKeys {
-		r.facts.remove(k.present)
+		r.plan = r.after(r.plan, k.present|withdrawn)
 	}
 	skipLocal := r.Kind == evidence.Processed && r.batchSize != int64(r.span.Links().Len()) && r.hasRemoteLink()
 	before, plain := r.stats.Observations, false
@@ -143,7 +143,7 @@ func (r *Reader) hasRemoteLink() bool {
 
 // observeLink makes the observation anew, with a link's attributes laid over the span's.
 func (r *Reader) observeLink(ru *rule, link ptrace.SpanLink, outcome evidence.Outcome) {
-	r.spanFacts.assign(r.facts)
+	spanPlan := r.plan
 	r.shadowed = r.shadowed[:0]
 	for name, attribute := range link.Attributes().All() {
 		if !r.set.words.table.mayHave(name) {
@@ -151,13 +151,13 @@ func (r *Reader) observeLink(ru *rule, link ptrace.SpanLink, outcome evidence.Ou
 		}
 		if k := r.set.words.table.find(name); k != nil {
 			r.shadowed = append(r.shadowed, shadowedSlot{k.present, r.slots[k.present]})
-			r.facts.add(k.present)
+			r.plan = r.after(r.plan, k.present)
 			r.slots[k.present] = attribute
 		}
 	}
 	r.observeSpan(r.binding(ru), outcome)
 
-	r.facts.assign(r.spanFacts)
+	r.plan = spanPlan
 	for _, slot := range slices.Backward(r.shadowed) {
 		r.slots[slot.index] = slot.value
 	}

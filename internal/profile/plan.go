@@ -8,17 +8,31 @@ import (
 )
 
 // maxPlans bounds a reader's plans and scopes; when it is reached, they start again.
-const maxPlans = 2048
+const maxPlans = 4096
 
-// plan is what follows from one set of facts.
+// plan is what follows from one set of facts. The reader moves from plan to plan as it learns them.
 type plan struct {
 	facts facts
-	// candidates are the rules that may match a span, in order.
-	candidates []candidate
-	failed     bool
+	// steps lead to the plans that differ in one fact. latest is the one last taken.
+	steps  []step
+	latest step
+	// nextKey is the known attribute that came next last time.
+	nextKey *key
+
+	// candidates are the rules that may match a span, in order. They are set once searched is.
+	candidates       []candidate
+	searched, failed bool
 	// bindings serve links, events and metrics, whose rule is already known.
 	bindings []*binding
 }
+
+type step struct {
+	fact fact
+	to   *plan
+}
+
+// withdrawn marks a step that takes its fact away.
+const withdrawn fact = 1 << 31
 
 type candidate struct {
 	*binding
@@ -56,46 +70,78 @@ func bind(ru *rule, known facts) *binding {
 	return b
 }
 
-// plan returns the plan for the reader's present facts.
-func (r *Reader) plan() *plan {
-	if p := r.plans.Get(r.facts.hash()); p != nil && slices.Equal(p.facts, r.facts) {
-		return p
+// after returns the plan that has a further fact.
+func (r *Reader) after(p *plan, f fact) *plan {
+	if p.latest.fact != f {
+		r.findStep(p, f)
 	}
-	return r.newPlan()
+	return p.latest.to
 }
 
-func (r *Reader) newPlan() *plan {
-	p := &plan{facts: slices.Clone(r.facts)}
-	_, p.failed = r.set.failed(r.facts)
+func (r *Reader) findStep(p *plan, f fact) {
+	for _, p.latest = range p.steps {
+		if p.latest.fact == f {
+			return
+		}
+	}
+	next := slices.Clone(p.facts)
+	if f&withdrawn != 0 {
+		next.remove(f &^ withdrawn)
+	} else {
+		next.add(f)
+	}
+	p.latest = step{f, r.planFor(next)}
+	p.steps = append(p.steps, p.latest)
+}
+
+func (r *Reader) planFor(known facts) *plan {
+	if len(r.plans) >= maxPlans {
+		r.forgetPlans()
+	}
+	name := known.String()
+	if r.plans[name] == nil {
+		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}, nextKey: &key{}}
+	}
+	return r.plans[name]
+}
+
+func (r *Reader) forgetPlans() {
+	r.plans, r.scopes = map[string]*plan{}, map[string]*scope{}
+	r.blank = r.planFor(r.set.words.newFacts())
+}
+
+// candidatesOf returns the rules that may match a span with the plan's facts.
+func (r *Reader) candidatesOf(p *plan) []candidate {
+	if p.searched {
+		return p.candidates
+	}
+	p.searched = true
+	_, p.failed = r.set.failed(p.facts)
 	for _, ru := range r.set.spanRules {
-		if rest, possible := ru.when(r.facts); possible {
-			if p.candidates = append(p.candidates, candidate{bind(ru, r.facts), rest}); rest == nil {
+		if rest, possible := ru.when(p.facts); possible {
+			if p.candidates = append(p.candidates, candidate{bind(ru, p.facts), rest}); rest == nil {
 				break
 			}
 		}
 	}
-	if r.plans.Len() >= maxPlans {
-		r.plans.Clear()
-	}
-	r.plans.Put(r.facts.hash(), p)
-	return p
+	return p.candidates
 }
 
 // binding binds a rule to the reader's present facts.
 func (r *Reader) binding(ru *rule) *binding {
-	p := r.plan()
+	p := r.plan
 	for _, b := range p.bindings {
 		if b.rule == ru {
 			return b
 		}
 	}
-	p.bindings = append(p.bindings, bind(ru, r.facts))
+	p.bindings = append(p.bindings, bind(ru, p.facts))
 	return p.bindings[len(p.bindings)-1]
 }
 
 // scope is what follows from an instrumentation scope's name.
 type scope struct {
-	facts facts
+	plan *plan
 	// quiet says that no rule can match a span of this scope that has none of the known attributes.
 	quiet bool
 }
@@ -104,18 +150,15 @@ func (r *Reader) scopeNamed(name string) *scope {
 	if s := r.scopes[name]; s != nil {
 		return s
 	}
-	s := &scope{facts: r.set.words.newFacts(), quiet: true}
+	s := &scope{plan: r.blank, quiet: true}
 	for _, candidate := range r.set.words.scopes {
 		if _, fits := candidate.pattern.find(name); fits {
-			s.facts.add(candidate.fact)
+			s.plan = r.after(s.plan, candidate.fact)
 		}
 	}
 	for kind := range ptrace.SpanKindConsumer + 1 {
-		r.facts.assign(s.facts)
-		r.facts.add(fact(kind))
-		s.quiet = s.quiet && len(r.plan().candidates) == 0
-		r.facts.add(factFailed)
-		s.quiet = s.quiet && len(r.plan().candidates) == 0
+		p := r.after(s.plan, fact(kind))
+		s.quiet = s.quiet && len(r.candidatesOf(p))+len(r.candidatesOf(r.after(p, factFailed))) == 0
 	}
 	if len(r.scopes) >= maxPlans {
 		clear(r.scopes)

@@ -5,7 +5,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/workledger/workledger/internal/evidence"
-	"github.com/workledger/workledger/internal/quickmap"
 )
 
 // Stats counts what a call did.
@@ -27,8 +26,10 @@ type Reader struct {
 	// span and matches none. The span's observations reach the sink after the call.
 	OnSpan func(Match)
 
-	set     *Set
-	plans   quickmap.Map[plan]
+	set   *Set
+	plans map[string]*plan
+	// blank is the plan that has no facts.
+	blank   *plan
 	scopes  map[string]*scope
 	sources sourceTable
 
@@ -42,11 +43,10 @@ type Reader struct {
 	scopeSpans     ptrace.ScopeSpans
 	span           ptrace.Span
 	noSpans        ptrace.ResourceSpans
-	facts          facts
+	plan           *plan
 	slots          []pcommon.Value
-	// spanFacts and shadowed restore facts and slots after a link's attributes were laid over them.
-	spanFacts facts
-	shadowed  []shadowedSlot
+	// shadowed restores slots after a link's attributes were laid over them.
+	shadowed []shadowedSlot
 
 	message
 	malformed bool
@@ -60,12 +60,13 @@ type resourceValue struct {
 // NewReader returns a reader, whose caches are bounded.
 func (s *Set) NewReader() *Reader {
 	r := &Reader{
-		set: s, scopes: map[string]*scope{},
+		set:            s,
 		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpans: ptrace.NewResourceSpans(),
-		facts: s.words.newFacts(), spanFacts: s.words.newFacts(), slots: make([]pcommon.Value, s.words.count),
+		slots: make([]pcommon.Value, s.words.count),
 	}
 	r.noSpans.ScopeSpans().AppendEmpty().Spans().AppendEmpty()
 	r.leaveSpans()
+	r.forgetPlans()
 	r.sources.reset()
 	return r
 }
@@ -102,8 +103,7 @@ func (r *Reader) resourceAttribute(index int) value {
 
 // bindAttributes prepares to read a log record or a metric's point by a rule.
 func (r *Reader) bindAttributes(attributes pcommon.Map, ru *rule) *binding {
-	clear(r.facts)
-	r.scan(attributes)
+	r.scan(r.blank, attributes)
 	return r.binding(ru)
 }
 

@@ -48,7 +48,7 @@ func (r *Reader) source(b *binding) *evidence.Source {
 			}
 			if r.sources.bytes > maxSourceBytes {
 				r.sources.reset()
-				r.plans.Clear()
+				r.forgetPlans()
 			}
 			at.latest = r.sources.child(at, name)
 		}

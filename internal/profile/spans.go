@@ -43,10 +43,9 @@ func (r *Reader) Traces(td ptrace.Traces, sink evidence.Sink) Stats {
 
 func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
-	r.facts.assign(s.facts)
 	words, quiet := r.set.words, s.quiet && r.OnSpan == nil
 	for _, span := range spans.All() {
-		if quiet && !words.mayKnow(span.Attributes()) || !r.scan(span.Attributes()) && quiet {
+		if quiet && !words.mayKnow(span.Attributes()) || !r.scan(s.plan, span.Attributes()) && quiet {
 			continue
 		}
 		r.span = span
@@ -58,19 +57,19 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 			r.readSpan(b, failed)
 		}
 		r.endItem()
-		r.facts.assign(s.facts)
 	}
 }
 
 func (r *Reader) match() (b *binding, failed bool) {
+	p := r.plan
 	if kind := r.span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
-		r.facts.add(fact(kind))
+		p = r.after(p, fact(kind))
 	}
 	if r.span.Status().Code() == ptrace.StatusCodeError {
-		r.facts.add(factFailed)
+		p = r.after(p, factFailed)
 	}
-	p := r.plan()
-	for _, c := range p.candidates {
+	r.plan = p
+	for _, c := range r.candidatesOf(p) {
 		if c.rest == nil || c.rest(r) {
 			return c.binding, p.failed && c.options&ignoreError == 0
 		}
