@@ -162,7 +162,7 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 	c := *slot
 	wire.List(s.Codec, &c.feeders, func(feeder **scope) { pick(s.Codec, feeder, s.scopeList, scopeNumbers) })
 	v, g := &c.coverage, &c.gaps
-	s.Flags(&c.seen, &c.takes, &c.groupIsService, &v.byContext, &v.producersNameWork)
+	s.Flags(&c.seen, &c.takes, &c.groupIsService, &v.byContext, &v.sendsLag, &v.producersNameWork)
 	s.times(&c.lastActive, &c.forgottenThrough, &v.from, &v.joinedAt, &v.newestJoined, &v.backlogAt,
 		&g.sampledAt, &g.linksDroppedAt, &g.skewedAt, &g.hiddenOutcomeAt, &g.reportedOutcomeAt, &g.refusedAt, &g.forgotEarlyAt, &g.behindAt)
 	wire.List(s.Codec, &g.blinds, s.blind)
@@ -271,7 +271,7 @@ func (s *saved) blind(b *blind) {
 }
 
 func (s *saved) lossRecord(r *loss) {
-	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.episodes, &r.squares, &r.burst)
+	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.episodes, &r.squares, &r.seconds, &r.burst)
 	wire.Number(s.Codec, &r.clean, &r.ripe.count)
 	s.times(&r.lastAt, &r.endedAt, &r.halvedAt, &r.deliveredAt, &r.ripe.at)
 }

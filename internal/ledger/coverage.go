@@ -16,6 +16,8 @@ type coverage struct {
 	backlogAt evidence.Time
 	// trail is the longest that watched work was declared or, early on, seen to come behind later work.
 	trail time.Duration
+	// sendsLag says that a send has been timed after its own delivery, as by a clock that is ahead.
+	sendsLag bool
 	// byContext says that its messages carry creation contexts.
 	byContext bool
 	// producersNameWork says that acceptances with ids arrive, so that the lack of one means something.

@@ -100,17 +100,7 @@ func (l *Ledger) decide() {
 	if l.undecided = nil; len(due) == 0 {
 		return
 	}
-	counts := map[*consumer]int{}
-	for _, r := range due {
-		counts[l.routeOf(l.entries.at(r)).queue.consumer]++
-	}
-	explaining := map[*consumer]*loss{}
-	for c, n := range counts {
-		c.gaps.doubtedAt = l.now
-		if record := l.lossOf(c); record.explains(n) {
-			explaining[c] = record
-		}
-	}
+	explaining := l.lossesThatExplain(due)
 	room := l.roomForFindings()
 	for _, r := range due {
 		e := l.touch(r)
@@ -127,6 +117,27 @@ func (l *Ledger) decide() {
 		}
 	}
 	l.flush()
+}
+
+// lossesThatExplain returns the span loss of each consumer that has enough of it for all its doubts.
+func (l *Ledger) lossesThatExplain(due []ref) map[*consumer]*loss {
+	sent := map[*consumer][]evidence.Time{}
+	for _, r := range due {
+		e := l.entries.at(r)
+		c := l.routeOf(e).queue.consumer
+		sent[c] = append(sent[c], e.accepted)
+	}
+	explaining := map[*consumer]*loss{}
+	for c, times := range sent {
+		c.gaps.doubtedAt = l.now
+		// Twice the middle half, since a few strays say nothing of when a mass was sent.
+		slices.Sort(times)
+		spread := 2 * times[len(times)*3/4].Since(times[len(times)/4])
+		if record := l.lossOf(c); record.explainsOver(len(times), spread, l.settings.CutInterval) {
+			explaining[c] = record
+		}
+	}
+	return explaining
 }
 
 // excuseFor returns the gap that could explain a doubt, if there is one. record is the span loss that

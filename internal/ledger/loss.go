@@ -17,6 +17,8 @@ type loss struct {
 	// Spans are often lost by the batch. So episodes counts the cuts that had orphans, squares sums the
 	// squares of their numbers, and burst is the highest.
 	episodes, squares, burst float64
+	// seconds is the time over which they came.
+	seconds float64
 	// clean is the joined deliveries since the last cut that had orphans.
 	clean int64
 	// endedAt is when the loss was last judged to have stopped, and zero while it lasts.
@@ -41,6 +43,8 @@ const (
 	longestCleanRun    = 20_000
 	lossMemory         = 14 * 24 * time.Hour
 	cleanRunAfterHeavy = 100
+	// steadyEpisodes show how much the loss varies from cut to cut.
+	steadyEpisodes = 8
 	// Past this many episodes, the record is halved once a retention so that it follows change.
 	maxEpisodes = 64
 )
@@ -58,8 +62,9 @@ func (s *loss) review(now evidence.Time, retention time.Duration) (disproved boo
 	if fresh > 0 {
 		s.deliveredAt = max(s.deliveredAt, ripe.at)
 		if s.episodes == 0 {
-			s.halvedAt = now
+			s.halvedAt, s.lastAt = now, now
 		}
+		s.seconds += now.Since(s.lastAt).Seconds()
 		s.deliveries, s.burst = s.deliveries+float64(s.clean)+fresh, max(s.burst, fresh)
 		s.episodes, s.squares = s.episodes+1, s.squares+fresh*fresh
 		s.clean, s.lastAt, s.endedAt = 0, now, 0
@@ -72,7 +77,7 @@ func (s *loss) review(now evidence.Time, retention time.Duration) (disproved boo
 		s.wasHeavy() && s.clean > cleanRunAfterHeavy && quiet > retention/6:
 		s.endedAt = now
 	case s.episodes > maxEpisodes && now.Since(s.halvedAt) > retention:
-		for _, sum := range [...]*float64{&s.orphans, &s.deliveries, &s.excused, &s.episodes, &s.squares, &s.burst} {
+		for _, sum := range [...]*float64{&s.orphans, &s.deliveries, &s.excused, &s.episodes, &s.squares, &s.burst, &s.seconds} {
 			*sum /= 2
 		}
 		s.burst, s.halvedAt = max(s.burst, fresh, 1), now
@@ -107,16 +112,30 @@ func (s *loss) covers(since evidence.Time) bool {
 	return s.orphans > 0 && (s.endedAt == 0 || since <= s.endedAt)
 }
 
-// explains reports whether n more unseen deliveries are in keeping with the orphans: in sum, within
-// three standard deviations of them, and at once, not far above the worst cut.
-func (s *loss) explains(n int) bool {
-	allowed := 3 * s.orphans
+// explains reports whether n more unseen deliveries, of work sent at about one time, are in keeping with the orphans.
+func (s *loss) explains(n int) bool { return s.explainsOver(n, 0, time.Second) }
+
+// explainsOver is for work that was sent over a longer time. Its number must stay within about three
+// standard deviations of the orphans, both in sum and for that time.
+func (s *loss) explainsOver(n int, spread, cut time.Duration) bool {
+	inSum, atOnce := 3*s.orphans, 5+3*s.burst
 	if s.episodes >= 2 {
 		size := s.squares / s.orphans
-		allowed = s.orphans + 4.5*size + 3*math.Sqrt(2*s.squares+2.25*size*size)
+		inSum = s.orphans + 4.5*size + 3*math.Sqrt(2*s.squares+2.25*size*size)
 	}
-	steadyHeavy := s.wasHeavy() && s.episodes >= 8
-	return steadyHeavy || s.excused+float64(n) <= allowed && float64(n) <= 5+3*s.burst
+	if s.episodes >= steadyEpisodes {
+		if s.wasHeavy() {
+			return true // Nearly any accusation would be a coin's toss.
+		}
+		mean := s.orphans / s.episodes
+		atOnce = 5 + s.burst + 2*math.Sqrt(max(s.burst, s.squares/s.episodes-mean*mean))
+		perSecond := s.orphans / max(s.seconds, 1)
+		if mean >= fewOrphans {
+			perSecond = max(perSecond, mean/cut.Seconds()) // A halt in deliveries does not thin them out.
+		}
+		atOnce += 1.25 * perSecond * max(spread-cut, 0).Seconds()
+	}
+	return s.excused+float64(n) <= inSum && float64(n) <= atOnce
 }
 
 // couldHide reports whether n deliveries in a row might all have gone unseen.

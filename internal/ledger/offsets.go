@@ -38,7 +38,8 @@ func (l *Ledger) noteOffset(c *consumer, k *clues, e *entry) {
 		read = l.newPartition(c, name)
 		read.next = k.Offset
 	}
-	accepted := k.At
+	// With its send still to come, the record was accepted before now, by a clock that may be ahead.
+	accepted := k.At.Add(l.straggle())
 	if e.is(isProduced) {
 		accepted = e.accepted
 	}
@@ -54,6 +55,9 @@ func (l *Ledger) noteOffset(c *consumer, k *clues, e *entry) {
 	}
 	if read.next = k.Offset + 1; e.is(isProduced) {
 		read.accepted = accepted
+	} else if c.coverage.sendsLag {
+		// No delivery may ever find its send there before it.
+		read.accepted = max(read.accepted, k.At.Add(-l.settling()))
 	}
 }
 
@@ -91,6 +95,9 @@ func (c *consumer) fillOffset(partition string, offset int64) {
 func (l *Ledger) followOffsetGaps(c *consumer) {
 	gaps := slices.Clone(c.offsetGaps)
 	c.offsetGaps = slices.DeleteFunc(c.offsetGaps, func(g offsetGap) bool {
+		if l.awaitsSends(c, g) {
+			return false
+		}
 		var room int64
 		for _, other := range gaps {
 			if other.after <= g.before && g.after <= other.before {
@@ -110,6 +117,12 @@ func (l *Ledger) followOffsetGaps(c *consumer) {
 		return true
 	})
 	l.flush()
+}
+
+// awaitsSends reports whether the producers' spans have been held up since before a gap.
+func (l *Ledger) awaitsSends(c *consumer, g offsetGap) bool {
+	newest := c.gaps.newest[producerSide]
+	return !l.final && c.gaps.loss.isActive() && c.gaps.loss.deliveredAt > newest.Add(l.straggle()) && g.before > newest && l.isRecent(g.at, c)
 }
 
 // undeliveredBetween returns at most one more than limit.

@@ -23,7 +23,8 @@ func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext 
 	l.noteNews(c)
 	if p.has(wasStarted) {
 		in.feed.taken++
-		l.noteJoin(c, e, at, byContext)
+		c.coverage.sendsLag = c.coverage.sendsLag || p.has(wasMet) && p.attempts > 0 && e.accepted >= p.changed
+		l.noteJoin(c, e, at, byContext && !p.has(cameBare))
 	}
 	eligible := min(firstEligibility(e, t), at)
 	if eligible < in.frontier && at.Since(c.coverage.joinedAt) < c.policy.Retention/2 {
