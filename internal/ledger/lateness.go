@@ -16,9 +16,6 @@ func (l *Ledger) BacklogAge() time.Duration {
 // minBacklog keeps a stray late span from looking like a backlog.
 const minBacklog = 3
 
-// producerSide is the place of acceptances in the pairs that are kept for each side.
-const producerSide = 0
-
 // noteArrival counts an observation as timely or as part of an old backlog. One that is late and older than
 // others of its side may be a repeat, so it counts only if noteNews finds it to be new.
 func (l *Ledger) noteArrival(c *consumer, o *evidence.Observation) {

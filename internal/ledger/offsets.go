@@ -95,34 +95,31 @@ func (c *consumer) fillOffset(partition string, offset int64) {
 func (l *Ledger) followOffsetGaps(c *consumer) {
 	gaps := slices.Clone(c.offsetGaps)
 	c.offsetGaps = slices.DeleteFunc(c.offsetGaps, func(g offsetGap) bool {
-		if l.awaitsSends(c, g) {
-			return false
-		}
 		var room int64
 		for _, other := range gaps {
 			if other.after <= g.before && g.after <= other.before {
 				room += other.last - other.first + 1
 			}
 		}
-		refs := l.undeliveredBetween(c, g.after, g.before, room)
-		if len(refs) == 0 {
-			refs = l.undeliveredBetween(c, g.after.Add(-sendJitter), g.before.Add(sendJitter), room)
+		age := l.now.Since(g.at)
+		refs := l.undeliveredBetween(c, g.after.Add(-sendJitter), g.before.Add(sendJitter), room)
+		if int64(len(refs)) > room && (l.final || age > c.policy.MissingAfter/2) {
+			// By now these are not merely on their way, so the gap's exact bounds must choose among them.
+			if within := l.undeliveredBetween(c, g.after, g.before, room); len(within) > 0 {
+				refs = within
+			}
 		}
-		if len(refs) == 0 || int64(len(refs)) > room {
-			return l.now.Since(g.at) > c.policy.MissingAfter && (len(refs) == 0 || l.now.Since(g.at) > c.policy.Retention)
+		if int64(len(refs)) > room {
+			return age > max(c.policy.Retention, c.policy.MissingAfter)
 		}
 		for _, r := range refs {
 			l.raise(r, overtaken, g.at)
 		}
-		return true
+		// Where the record after the gap had no send, those in it may be yet to come.
+		awaitsSends := g.before > g.at && c.gaps.loss.isActive() && age < c.policy.Retention/2
+		return !awaitsSends && (len(refs) > 0 || age > c.policy.MissingAfter)
 	})
 	l.flush()
-}
-
-// awaitsSends reports whether the producers' spans have been held up since before a gap.
-func (l *Ledger) awaitsSends(c *consumer, g offsetGap) bool {
-	newest := c.gaps.newest[producerSide]
-	return !l.final && c.gaps.loss.isActive() && c.gaps.loss.deliveredAt > newest.Add(l.straggle()) && g.before > newest && l.isRecent(g.at, c)
 }
 
 // undeliveredBetween returns at most one more than limit.
