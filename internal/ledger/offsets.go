@@ -116,7 +116,7 @@ func (l *Ledger) followOffsetGaps(c *consumer) {
 			l.raise(r, overtaken, g.at)
 		}
 		// Where the record after the gap had no send, those in it may be yet to come.
-		awaitsSends := g.before > g.at && c.gaps.loss.isActive() && age < c.policy.Retention/2
+		awaitsSends := g.before > g.at && c.gaps.loss.covers(g.at) && age < c.policy.Retention/2
 		return !awaitsSends && (len(refs) > 0 || age > c.policy.MissingAfter)
 	})
 	l.flush()
