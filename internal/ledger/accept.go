@@ -149,6 +149,9 @@ func (l *Ledger) declare(e *entry, o *evidence.Observation) {
 			t.firstEligible = o.EligibleAt
 		}
 	case o.Dependency != nil:
+		if o.EligibleAt != 0 {
+			l.termsOf(p).eligible = o.EligibleAt
+		}
 		l.block(p, o.At, *o.Dependency)
 	default:
 		p.phase = queued

@@ -18,9 +18,13 @@ func (p *progress) countAttempt(o *evidence.Observation) {
 	}
 }
 
-// renumber lets the application's own number replace the ledger's count, which includes resumptions.
+// renumber lets the application's own number replace the ledger's count, which includes resumptions,
+// or begin again at one.
 func (p *progress) renumber(o *evidence.Observation) {
-	if o.Attempt != 0 && o.Flags.Has(evidence.Reported) && o.At >= p.changed && p.has(attemptsGuessed) && !p.hasEnded() {
+	if o.Attempt == 0 || !o.Flags.Has(evidence.Reported) || o.At < p.changed || p.hasEnded() {
+		return
+	}
+	if p.has(attemptsGuessed) || o.Attempt == 1 && p.attempts > 1 && o.Kind == evidence.Leased && p.phase == queued {
 		p.marks &^= attemptsGuessed
 		p.attempts, p.failures = min(p.attempts, o.Attempt), uint8(min(uint16(p.failures), o.Attempt-1))
 	}
@@ -274,6 +278,9 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 	}
 	p.marks &^= leaseCounted
 	l.remember(r, p, o)
+	if outcome == evidence.Completed && l.wasSetAside(p, o) {
+		return
+	}
 	if settledWithin {
 		q.consumer.crew.returnsCleanRuns = q.consumer.crew.returnsCleanRuns || outcome == evidence.Completed
 		p.failures = uint8(min(uint16(p.failures)+1, p.attempts, math.MaxUint8))
@@ -303,6 +310,12 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 	if outcome == evidence.Retry {
 		l.deadLetterIfSentOn(r, o.Self.Span, ref(l.sends.get(o.Self.Span)), o)
 	}
+}
+
+// wasSetAside reports whether a run closed with an event that blocked its work, or put it off.
+func (l *Ledger) wasSetAside(p *progress, o *evidence.Observation) bool {
+	return p.has(byReport) && o.Began() < p.changed && p.changed <= o.At && o.At.Since(p.changed) <= raceWindow &&
+		!p.has(returned) && (p.phase == blocked || p.phase == queued && l.peekTerms(p).eligible > o.At)
 }
 
 // deadLetterIfSentOn ends work whose failed delivery sent something to another destination.

@@ -202,8 +202,11 @@ func (l *Ledger) change(r ref, k *clues) {
 	switch k.Kind {
 	case evidence.Blocked:
 		if k.At >= p.changed && (!p.hasEnded() || p.endedWeakly()) {
-			l.enter(p, blocked, k.Observation)
-			l.block(p, k.At, orNone(k.Dependency))
+			d := orNone(k.Dependency)
+			repeated := p.phase == blocked && d == evidence.Dependency{}
+			if l.enter(p, blocked, k.Observation); !repeated {
+				l.block(p, k.At, d)
+			}
 		}
 	case evidence.Queued:
 		l.requeue(e, p, q, k.Observation)
@@ -277,7 +280,9 @@ func (l *Ledger) requeue(e *entry, p *progress, q *queue, o *evidence.Observatio
 		return
 	}
 	if p.has(tookEarly) && e.is(isAccepted) && o.Attempt < p.attempts && o.At.Since(p.started) <= raceWindow {
-		p.marks &^= tookEarly // This is what made it runnable for the delivery already seen.
+		// This probably made it runnable for the delivery already seen. If it ended that instead, no lease is left to expire.
+		p.marks &^= tookEarly | leaseReported
+		l.termsOf(p).leaseExpires = 0
 		return
 	}
 	if p.hasEnded() && !p.endedWeakly() {

@@ -267,9 +267,22 @@ func (l *Ledger) mayBeCalled(e *entry, k *clues) bool {
 		return true
 	}
 	// A broker that passes a message on, as a topic does to a queue, may give it a new id.
+	if k.consumer == nil || !e.is(isProduced) {
+		return false
+	}
+	in := l.routeOf(e)
+	sentTo := in.feed.lane.scope.key
+	if sentTo.system != k.Source.System {
+		// Each queue of another system has an id of its own for it.
+		own := l.accountIn(e.next, k.consumer)
+		if own == 0 {
+			return true
+		}
+		p, _ := l.peek(l.entries.at(own))
+		return !p.has(wasMet)
+	}
 	p, _ := l.peek(e)
-	return k.consumer != nil && e.is(isProduced) && !p.has(wasMet) && l.routeOf(e).queue.consumer.scope != k.consumer.scope &&
-		k.Source.Destination != l.routeOf(e).feed.lane.scope.key.destination
+	return !p.has(wasMet) && in.queue.consumer.scope != k.consumer.scope && k.Source.Destination != sentTo.destination
 }
 
 // addSibling adds a nameless message that was sent together with the model.

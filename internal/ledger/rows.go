@@ -12,7 +12,8 @@ type rowReader struct {
 	snapshots *snapshots
 	consumer  *consumer
 	binding   *binding
-	isFirst   bool
+	// paged says that the snapshot has several pages.
+	isFirst, paged bool
 	// relisted says that the snapshot before listed the current row's work too.
 	relisted bool
 	// seen stands for the row in the code that observations share.
@@ -58,6 +59,8 @@ func (x *rowReader) read(row *evidence.Row) {
 		x.redrive(x.progressOf(x.touch(r)), x.routeOf(e).queue)
 		e.accepted = row.AcceptedAt
 		x.setEligible(e, p, row.AcceptedAt)
+	} else if e.is(isMarked) && x.paged && x.hasFresherNews(p) {
+		return // It moved between the reads of two pages.
 	} else if e.is(isMarked) {
 		t := x.termsOf(x.progressOf(x.touch(r)))
 		t.contestedAt, t.relistedAt, t.listedTwice = s.at, s.at, true
@@ -197,13 +200,17 @@ func (x *rowReader) readEnded(r ref, row *evidence.Row) {
 	}
 }
 
+// hasFresherNews reports whether other news of the work than its acceptance, from within the skew, outweighs a row.
+func (x *rowReader) hasFresherNews(p *progress) bool {
+	s := x.snapshots
+	return p.changed > s.at || p.changed != 0 && !p.has(bySnapshot) && !s.judges(p.changed)
+}
+
 func (x *rowReader) readOpen(r ref, row *evidence.Row, isNew bool) {
 	s, e := x.snapshots, x.entries.at(r)
 	p, t := x.peek(e)
 	q := x.routeOf(e).queue
-	// A row is weaker than other news of the work from within the skew, unless that is only its acceptance.
-	outdated := p.changed > s.at || p.changed != 0 && !p.has(bySnapshot) && !s.judges(p.changed)
-	if outdated && !isNew {
+	if x.hasFresherNews(p) && !isNew {
 		return
 	}
 	if p.hasEnded() && !p.endedWeakly() {

@@ -138,7 +138,7 @@ func (l *Ledger) applySnapshot(a *assembly, s *snapshots, c *consumer, b *bindin
 	if s.at != 0 {
 		s.interval = a.at.Since(s.at)
 	}
-	reader := rowReader{Ledger: l, snapshots: s, consumer: c, binding: b, isFirst: s.at == 0}
+	reader := rowReader{Ledger: l, snapshots: s, consumer: c, binding: b, isFirst: s.at == 0, paged: a.total > 1}
 	if s.at == 0 {
 		s.firstAt = a.at
 	}

@@ -135,6 +135,7 @@ func TestRandomHistories(t *testing.T) {
 				last := cuts[len(cuts)-2]
 				audited := runAudit(t, &h.story, r.jumbled(seed), []time.Duration{last})[0]
 				assert.Equal(t, replay(steps, last).summary(last, name == "traced"), summarize(audited), "the audit")
+				assert.ElementsMatch(t, plain[len(cuts)-2].Findings, audited.Findings, "the processor's findings and the audit's, ids included")
 			})
 		}
 		assert.Len(t, reasons, map[string]int{"reported": 5, "traced": 3}[name], "kinds of finding that the histories reach")

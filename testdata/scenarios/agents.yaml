@@ -165,24 +165,6 @@ steps:
 expect:
   - {at: 10m, conservation: conserved, items: {delayed: 1}}
 ---
-name: a receive span, a process span and events count one attempt
-config: {defaults: {max_attempts: 3}}
-steps:
-  - 0s send a
-  - 1s receive a
-  - 1.2s leased a expires=+1m
-  - 1.3s process a error=boom took=1s
-  - 2.2s retry a
-  - 2.4s nack a
-  - 10s receive a
-  - 10.2s leased a expires=+1m
-  - 10.3s process a error=boom took=1s
-  - 11.2s retry a
-  - 11.4s nack a
-  - 0s..10m/1m heartbeat
-expect:
-  - {at: 10m, starvation: "!poisoned_head"}
----
 name: an acceptance that an outbox reports again
 steps:
   - 0s accepted a
@@ -211,60 +193,6 @@ steps:
 expect:
   - {at: 12m, queues: [jobs], conservation: conserved, starvation: waiting}
 ---
-name: events stamped with the same second keep their natural order
-steps:
-  - 0s completed a attempt=1
-  - 0s leased a attempt=1 expires=+30s
-  - 0s accepted a
-  - 10s accepted b
-  - 11s leased b attempt=1 expires=+30s
-  - 12s leased b attempt=2 expires=+10m
-  - 12s retry b attempt=1
-  - 20s accepted c
-  - 21s retry c attempt=1 eligible=1h
-  - 21s leased c attempt=1 expires=+30s
-  - 30s blocked d on=approval owner=ops deadline=1h
-  - 30s accepted d
-  - 40s accepted e
-  - 41s blocked e on=approval owner=ops deadline=1h
-  - 41s leased e attempt=1 expires=+30s
-expect:
-  - {at: 5m, conservation: conserved, items: {leased: 1, delayed: 1, blocked: 2}, settled: {completed: 1}}
----
-name: a worker's clock that is behind the scheduler's
-steps:
-  - 10s accepted a
-  - 11s leased a attempt=1 expires=+30s clock=-3s
-  - 12s completed a attempt=1 clock=-3s
-  - 20s accepted b on=approval owner=ops deadline=1h
-  - 1m queued b
-  - 61s leased b attempt=1 expires=+20m clock=-3s
-  - 20s accepted c on=approval owner=ops deadline=1h
-  - 1m queued c
-  - 61s leased c attempt=1 expires=+30s clock=-3s
-  - 62s completed c attempt=1 clock=-3s
-expect:
-  - {at: 10m, conservation: conserved, starvation: healthy, items: {leased: 1}, settled: {completed: 2}}
----
-name: a runtime that logs accepted and queued together, ahead of a worker's clock
-steps:
-  - 10s accepted a
-  - 10.01s queued a attempt=0
-  - 10.02s leased a attempt=1 expires=+30s clock=-200ms
-  - 10.05s completed a attempt=1 clock=-200ms
-expect:
-  - {at: 10m, conservation: conserved, starvation: healthy, items: {}, settled: {completed: 1}}
----
-name: a renewal that races with the end does not reopen the task
-steps:
-  - 0s accepted a b
-  - 1s leased a b attempt=1 expires=+30s
-  - 20s completed a attempt=1
-  - 20s retry b attempt=1 eligible=1h
-  - 20.1s leased a b attempt=1 expires=+30s
-expect:
-  - {at: 5m, conservation: conserved, items: {delayed: 1}, settled: {completed: 1}}
----
 name: a runtime that numbers only its leases, resumed many times under one attempt
 steps:
   - 0s accepted a
@@ -283,3 +211,103 @@ steps:
   - 30s retry a attempt=1 eligible=1h
 expect:
   - {at: 10m, conservation: conserved, items: {delayed: 1}}
+---
+name: a task that is blocked on another agent, and never says that it was unblocked
+steps:
+  - 0s accepted a
+  - 1s leased a attempt=1 expires=+1m
+  - 10s blocked a on=subtask owner=planner deadline=5m
+  - 2m completed a attempt=1
+expect:
+  - {at: 10m, conservation: conserved, starvation: healthy, logs: []}
+---
+name: a task that keeps its lease while it waits for approval
+steps:
+  - 0s accepted a
+  - 1s..20m/30s leased a attempt=1 expires=+1m
+  - 40s blocked a on=approval owner=ops deadline=10m
+expect:
+  - {at: 20m, conservation: conserved, starvation: healthy|waiting}
+---
+name: a task that resumes from a tool call and yields at once
+steps:
+  - 0s accepted a
+  - 1s leased a expires=+1m
+  - 10s blocked a on=tool owner=sandbox deadline=+10m
+  - 20s leased a expires=+1m
+  - 22s queued a
+  - 3m leased a expires=+1m
+  - 3m5s completed a
+expect:
+  - {at: 4m, conservation: conserved}
+---
+name: a runtime whose every attempt is numbered one
+steps:
+  - 0s accepted a
+  - 1s leased a attempt=1 expires=+1m
+  - 2s retry a attempt=1
+  - 3s..10m/30s leased a attempt=1 expires=+1m
+expect:
+  - {at: 10m, conservation: conserved, items: {leased: 1}}
+---
+name: a runtime whose retry names the attempt to come
+steps:
+  - 0s accepted a
+  - 1s leased a attempt=1 expires=+1m
+  - 2s retry a attempt=2
+  - 3s leased a attempt=2 expires=+20m
+expect:
+  - {at: 10m, conservation: conserved, items: {leased: 1}}
+---
+name: a crashed task starts again from attempt one after a restore
+steps:
+  - 0s accepted a
+  - 1s leased a attempt=3 expires=+1m
+  - 50s queued a attempt=0
+  - 1m..10m/30s leased a attempt=1 expires=+1m
+expect:
+  - {at: 10m, conservation: conserved, starvation: healthy, items: {leased: 1}}
+---
+name: an operator resets the attempts of a poisoned job
+config: {defaults: {max_attempts: 3}}
+steps:
+  - 0s accepted a
+  - 1s..21s/10s leased a attempt=# expires=+5s
+  - 2s..22s/10s retry a attempt=#
+  - 10m queued a
+  - 10m10s leased a attempt=1 expires=+1m
+  - 10m20s retry a attempt=1 eligible=+1h
+expect:
+  - {at: 20m, starvation: waiting}
+---
+name: a retry that is reported as a settlement and as queued has one backoff
+steps:
+  - 0s accepted a
+  - 1s leased a attempt=1 expires=+1m
+  - 2s retry a attempt=1 eligible=20m
+  - 2.1s queued a attempt=1
+expect:
+  - {at: 15m, starvation: waiting}
+---
+name: a delayed job that is logged as queued at once keeps its delay
+steps:
+  - 0s accepted a eligible=20m
+  - 0.1s queued a
+  - 0s accepted b on=approval owner=ops deadline=1h
+expect:
+  - {at: 15m, starvation: waiting, items: {delayed: 1, blocked: 1}}
+---
+name: a dependency that is reported again without its terms keeps them
+steps:
+  - 0s accepted a on=approval owner=ops deadline=1h
+  - 0.1s blocked a
+expect:
+  - {at: 15m, starvation: waiting}
+---
+name: work that is due after its approval waits for both
+steps:
+  - 0s accepted a eligible=30m on=approval owner=ops deadline=1h
+  - 1m queued a
+  - 0s..15m/1m heartbeat slots=1 active=0
+expect:
+  - {at: 15m, starvation: waiting}

@@ -103,18 +103,6 @@ steps:
 expect:
   - {at: 2m, conservation: conserved}
 ---
-name: a span, an acknowledgement and an event of one delivery are one completion
-config: {defaults: {exactly_once: true}}
-steps:
-  - 0s send a
-  - 1s receive a
-  - 1.5s leased a expires=+1m
-  - 2s process a took=1s
-  - 3.1s completed a
-  - 3.2s ack a
-expect:
-  - {at: 2m, conservation: conserved, settled: {completed: 1}}
----
 name: a lease ends at the cut
 steps:
   - 0s accepted a
@@ -281,3 +269,29 @@ steps:
   - 0s..10m/30s metric kafka.consumer_group.lag_sum value=0 .topic=jobs .group=g
 expect:
   - {at: 10m, conservation: conserved, findings: [long resolved]}
+---
+name: held work that snapshots list is not written off
+config: {defaults: {terminal: [completed], write_off_after: 10m}}
+steps:
+  - 0s accepted a
+  - 2s dead_lettered a
+  - 1m..20m/1m snapshot a:dead_lettered terminal_since=0s
+expect:
+  - {at: 20m, conservation: conserved, items: {held: 1}}
+---
+name: a lease with no expiry ends by the lease setting
+config: {defaults: {lease: 1m}}
+steps:
+  - 0s accepted a b
+  - 1s leased a b
+  - 50s..3m/50s leased b
+expect:
+  - {at: 3m, findings: [a expired_lease suspected]}
+---
+name: written-off work that turns up is settled after all
+config: {defaults: {write_off_after: 10m}}
+steps:
+  - 0s accepted a
+  - 20m completed a
+expect:
+  - {at: 21m, conservation: conserved, items: {}, exit: 0}

@@ -213,26 +213,19 @@ steps:
 expect:
   - {at: 7m, findings: [m3 group=archive missing]}
 ---
-name: events beside spans do not hide a loss that the spans' order shows
-with: system=rabbitmq
+name: a topic of one system feeds queues of another, under new ids
 steps:
-  - 0s..10m/20s accepted m# class=mail
-  - 0s..10m/20s send m# key=welcome
-  - 1s..10m1s/20s leased m# expires=+1m
-  - 1s..10m1s/20s process m# key=welcome
-  - 2s..10m2s/20s completed m#
-  - 25s accepted lost class=mail
-  - 25s send lost key=welcome
+  - 0s..10m/20s send m# system=aws.sns queue=topic
+  - 25s send lost system=aws.sns queue=topic
+  - 26s process lost system=aws_sqs queue=a id=a-lost
+  - 1s..10m1s/20s process m# system=aws_sqs queue=a id=a-#
+  - 2s..10m2s/20s process m# system=aws_sqs queue=b id=b-#
 expect:
-  - {at: 11m, queues: [class=mail], accepted: 32, findings: [lost class=mail missing overtaken]}
+  - {at: 11m, queues: [a, b], queue: a, conservation: conserved, accepted: 32, findings: [lost b missing]}
 ---
-name: a record that an event accepted is in the partition that its send shows
-with: system=kafka
+name: a topic of one system feeds one queue of another, under new ids
 steps:
-  - 0s..10m/20s accepted m#
-  - 0s..10m/20s traffic m# partition=0 omit=offset
-  - 25s accepted lost slow
-  - 25s send lost partition=0 omit=offset
-  - 25s send slow partition=1 omit=offset
+  - 0s..10m/20s send m# system=aws.sns queue=topic
+  - 1s..10m1s/20s process m# system=aws_sqs id=sqs-#
 expect:
-  - {at: 10m, oldest: slow, findings: [lost missing overtaken]}
+  - {at: 11m, queues: [jobs], conservation: conserved, accepted: 31}

@@ -214,3 +214,20 @@ steps:
   - 31s ack m
 expect:
   - {at: 5m, conservation: conserved, settled: {completed: 1}}
+---
+name: an outbox sends what was created minutes before
+steps:
+  - 0s..10m/20s create m#
+  - 2m..12m/20s send m#
+  - 2m1s..12m1s/20s process m#
+expect:
+  - {at: 13m, conservation: conserved, starvation: healthy, accepted: 31}
+---
+name: a scheduled send is neither late nor overtaken
+steps:
+  - 0s send later messaging.operation.name=schedule
+  - 10s..20m/30s traffic m#
+  - 20m process later
+expect:
+  - {at: 19m, conservation: conserved, starvation: waiting}
+  - {at: 21m, starvation: healthy}

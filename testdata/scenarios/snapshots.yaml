@@ -311,3 +311,33 @@ steps:
 expect:
   - {at: 3m, findings: [held phantom suspected]}
   - {at: 6m, conservation: "!phantom", findings: [held resolved]}
+---
+name: work that moved while the pages were read may be on two of them
+steps:
+  - 0s accepted a b
+  - 61s leased a expires=+5m
+  - 59s completed b
+  - 1m snapshot a:queued b:queued snapshot=s page=1 pages=2
+  - 62s snapshot a:leased,expires=361s b:completed snapshot=s page=2 pages=2
+expect:
+  - {at: 2m, conservation: conserved, items: {leased: 1}}
+---
+name: two readers take snapshots of one queue in turn
+steps:
+  - 0s accepted a b
+  - 30s..3m/30s snapshot a:queued snapshot=x# page=1 pages=2 terminal_since=0s
+  - 31s..3m1s/30s snapshot a:queued snapshot=y# page=1 pages=2 terminal_since=0s
+  - 32s..3m2s/30s snapshot b:queued snapshot=x# page=2 pages=2 terminal_since=0s
+  - 33s..3m3s/30s snapshot b:queued snapshot=y# page=2 pages=2 terminal_since=0s
+expect:
+  - {at: 40s..3m10s/10s, conservation: conserved confirmed}
+---
+name: each group's snapshot is its own
+steps:
+  - 0s accepted m
+  - 1s completed m group=a
+  - 1m snapshot group=a terminal_since=0s
+  - 1m snapshot m:queued group=b terminal_since=0s
+expect:
+  - {at: 2m, queue: group=a, conservation: conserved, settled: {completed: 1}}
+  - {at: 2m, queue: group=b, conservation: conserved, items: {queued: 1}}

@@ -272,3 +272,18 @@ steps:
 expect:
   - {at: 20m..1h/1m, conservation: conserved|unverifiable, starvation: healthy|uncertain}
   - {at: 77m, starvation: late, oldest: left}
+---
+name: an overdue dependency that snapshots repeat is logged once
+steps:
+  - 0s..8m/1m snapshot a:blocked,accepted=-1m,on=review,owner=ops,deadline=2m
+  - 0s..8m/1m heartbeat slots=1 active=0
+expect:
+  - {at: 8m, age: 6m, logs: [dependency_overdue]}
+---
+name: with explicit eligibility, an unblocking starts the clock
+config: {defaults: {eligibility: explicit}}
+steps:
+  - 0s accepted a on=approval owner=ops deadline=1h
+  - 1m queued a
+expect:
+  - {at: 3m, starvation: healthy, age: 2m}
