@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"strconv"
 	"syscall"
 	"testing"
@@ -74,7 +75,7 @@ func TestKillsReloadsAndRestartsChangeNoFinding(t *testing.T) {
 	assert.Equal(t, want.counters, got.counters)
 	assert.Len(t, got.writers, 1)
 	assert.Zero(t, got.gaps["downtime"])
-	assert.NotContains(t, broken.log(), "Stored state could not be read")
+	assert.Empty(t, regexp.MustCompile(`(?m)^(panic|fatal).*|.*Stored state could not be read.*`).FindAllString(broken.log(), 5))
 }
 
 func TestAFullDiskStopsNeitherTelemetryNorFindings(t *testing.T) {

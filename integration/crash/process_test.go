@@ -4,6 +4,7 @@ package crash
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -49,15 +50,16 @@ type collector struct {
 	t            *testing.T
 	dir, address string
 	// env fills in testdata/collector.yaml.
-	env []string
-	cmd *exec.Cmd
+	env    []string
+	cmd    *exec.Cmd
+	exited chan struct{}
 }
 
 func newCollector(t *testing.T, env ...string) *collector {
 	c := &collector{backend: newBackend(t), t: t, dir: t.TempDir(), address: unusedAddress()}
 	c.env = append([]string{"DATA=" + c.dir, "LISTEN=" + c.address, "BACKEND=" + c.url, "LATENESS=" + lateness.String()}, env...)
 	t.Cleanup(func() {
-		if c.cmd != nil && c.cmd.ProcessState == nil {
+		if c.cmd != nil {
 			c.kill()
 		}
 		if t.Failed() {
@@ -86,29 +88,50 @@ func (c *collector) launch() {
 	cmd := exec.Command(program, "--config", "testdata/collector.yaml")
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), c.env...), log, log
 	require.NoError(c.t, cmd.Start(), "run make build first")
-	c.cmd = cmd
+	exited := make(chan struct{})
+	c.cmd, c.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait() // ProcessState tells how it ended.
+		close(exited)
+	}()
 }
 
-func (c *collector) readyAfter(action func()) {
+func (c *collector) hasExited() bool {
+	select {
+	case <-c.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// isReadyAfter is false if the process ends instead.
+func (c *collector) isReadyAfter(action func()) bool {
 	before := c.timesReady()
 	action()
-	await(c.t, "the Collector is ready", func() bool { return c.timesReady() > before })
+	await(c.t, "the Collector is ready", func() bool { return c.timesReady() > before || c.hasExited() })
+	return !c.hasExited()
 }
 
-func (c *collector) start() { c.readyAfter(c.launch) }
+func (c *collector) comesUp() bool { return c.isReadyAfter(c.launch) }
 
-func (c *collector) signal(s syscall.Signal) { require.NoError(c.t, c.cmd.Process.Signal(s)) }
+func (c *collector) start() { require.True(c.t, c.comesUp(), "the Collector did not start") }
+
+func (c *collector) signal(s syscall.Signal) {
+	if err := c.cmd.Process.Signal(s); !errors.Is(err, os.ErrProcessDone) {
+		require.NoError(c.t, err)
+	}
+}
 
 func (c *collector) kill() {
 	c.signal(syscall.SIGKILL)
-	_ = c.cmd.Wait() // It only reports the signal.
+	<-c.exited
 }
 
 func (c *collector) stop() {
 	c.signal(syscall.SIGTERM)
-	hung := time.AfterFunc(patience, func() { _ = c.cmd.Process.Kill() })
-	defer hung.Stop()
-	require.NoError(c.t, c.cmd.Wait())
+	await(c.t, "the Collector has shut down", c.hasExited)
+	require.Zero(c.t, c.cmd.ProcessState.ExitCode())
 }
 
-func (c *collector) reload() { c.readyAfter(func() { c.signal(syscall.SIGHUP) }) }
+func (c *collector) reload() { require.True(c.t, c.isReadyAfter(func() { c.signal(syscall.SIGHUP) })) }

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -242,4 +243,36 @@ func TestStateThatCannotBeReadIsNotWrittenOver(t *testing.T) {
 			r.requireNoFalseFinding(rest.faults)
 		})
 	}
+}
+
+func TestWhatAStorageFileThatDoesNotOpenLeadsTo(t *testing.T) {
+	second := storetest.NewDisk(nil)
+	connect := func(first error) (*rig, storage.Client, error) {
+		r := newRig(t, quickConfig(), nil)
+		client, err := r.Connect(t.Context(), func(name string) (storage.Client, error) {
+			if name == "2" {
+				return second, nil
+			}
+			return nil, first
+		}, r.now)
+		return r, client, err
+	}
+
+	_, _, err := connect(syscall.EACCES)
+	require.ErrorIs(t, err, syscall.EACCES, "a mistake in the set-up stops the start")
+
+	r, client, err := connect(syscall.ENOSPC)
+	require.NoError(t, err)
+	assert.Nil(t, client)
+	assert.ErrorContains(t, r.Status().StorageErr, "runs without storage")
+
+	r, client, err = connect(errors.New("invalid database"))
+	require.NoError(t, err)
+	assert.Same(t, second, client)
+	assert.ErrorContains(t, r.Status().StorageErr, "unknown history")
+
+	again, _, err := connect(errors.New("invalid database"))
+	require.NoError(t, err)
+	assert.NoError(t, again.Status().StorageErr, "the second file is sound")
+	assert.Equal(t, r.Writer(), again.Writer())
 }

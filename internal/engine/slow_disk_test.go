@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/workledger/workledger/internal/engine/enginetest"
 	"github.com/workledger/workledger/internal/store/storetest"
@@ -24,11 +25,11 @@ type slowDisk struct {
 	delay atomic.Int64
 }
 
-func (d *slowDisk) Set(ctx context.Context, key string, value []byte) error {
-	if strings.Contains(key, d.part) {
+func (d *slowDisk) Batch(ctx context.Context, ops ...*storage.Operation) error {
+	if ops[0].Type == storage.Set && strings.Contains(ops[0].Key, d.part) {
 		time.Sleep(time.Duration(d.delay.Load()))
 	}
-	return d.Disk.Set(ctx, key, value)
+	return d.Disk.Batch(ctx, ops...)
 }
 
 // slowDown plays some requests, and then makes the disk slow.

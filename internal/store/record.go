@@ -43,7 +43,7 @@ func (s *Store) set(ctx context.Context, key string, stamp uint64, parts ...[]by
 	}
 	binary.LittleEndian.PutUint32(record, checksum(key, stamp, record[4:]))
 	for range tries {
-		if err = s.client.Set(ctx, key, record); err == nil {
+		if err = s.do(ctx, storage.SetOperation(key, record)); err == nil {
 			return nil
 		}
 	}
@@ -56,7 +56,7 @@ func (s *Store) read(ctx context.Context, from, to uint64, key func(uint64) stri
 		gets = append(gets, storage.GetOperation(key(n)))
 	}
 	for range tries {
-		if err = s.client.Batch(ctx, gets...); err == nil {
+		if err = s.do(ctx, gets...); err == nil {
 			return gets, nil
 		}
 	}

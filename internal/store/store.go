@@ -155,7 +155,7 @@ func (s *Store) Mark(ctx context.Context, whole bool) (err error) {
 	case whole:
 		err = s.set(ctx, wholeKey, 0)
 	default:
-		err = s.client.Delete(ctx, wholeKey)
+		err = s.do(ctx, storage.DeleteOperation(wholeKey))
 	}
 	s.whole, s.knowsMark = whole, err == nil
 	return err
@@ -218,7 +218,8 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 // from the last to the first, so that a crash here leaves none where the next call would not look.
 func (s *Store) deleteChunks(ctx context.Context, m manifest) error {
 	for ; ; m.chunks++ {
-		if extra, err := s.client.Get(ctx, m.chunkKey(m.chunks)); err != nil || extra == nil {
+		extra := storage.GetOperation(m.chunkKey(m.chunks))
+		if err := s.do(ctx, extra); err != nil || extra.Value == nil {
 			return errors.Join(err, s.deleteRange(ctx, 0, m.chunks, func(n uint64) string { return m.chunkKey(m.chunks - 1 - n) }))
 		}
 	}
@@ -230,7 +231,7 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 		for n := from; n < min(to, from+deletesPerWrite); n++ {
 			deletes = append(deletes, storage.DeleteOperation(key(n)))
 		}
-		if err := errors.Join(ctx.Err(), s.client.Batch(ctx, deletes...)); err != nil {
+		if err := errors.Join(ctx.Err(), s.do(ctx, deletes...)); err != nil {
 			return fmt.Errorf("deleting old state: %w", err)
 		}
 	}
@@ -242,9 +243,10 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
 	s.journal, s.next = s.manifest, 0
-	raw, err := s.client.Get(ctx, manifestKey)
+	damaged := storage.GetOperation(manifestKey)
+	err := s.do(ctx, damaged)
 	if err == nil {
-		err = s.client.Set(ctx, setAsideKey, raw)
+		err = s.do(ctx, storage.SetOperation(setAsideKey, damaged.Value))
 	}
 	walker, lists := s.client.(storage.Walker)
 	if !lists {
@@ -252,13 +254,14 @@ func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	}
 	byEpoch := map[uint64][]string{}
 	var latest uint64
-	err = errors.Join(err, walker.Walk(ctx, func(key string, _ []byte) ([]*storage.Operation, error) {
+	visit := func(key string, _ []byte) ([]*storage.Operation, error) {
 		prefix, _, _ := strings.Cut(key, "/")
 		if n, notEpoch := strconv.ParseUint(prefix, 10, 64); notEpoch == nil {
 			byEpoch[n], latest = append(byEpoch[n], key), max(latest, n)
 		}
 		return nil, nil
-	}))
+	}
+	err = errors.Join(err, survive(func() error { return walker.Walk(ctx, visit) }))
 	delete(byEpoch, latest)
 	for _, keys := range byEpoch {
 		err = errors.Join(err, s.deleteRange(ctx, 0, uint64(len(keys)), func(n uint64) string { return keys[n] }))

@@ -83,12 +83,14 @@ func (k *keeper) restore(ctx context.Context, host component.Host, storageID, ow
 	if !stores {
 		return errors.New("that is not a storage extension")
 	}
-	client, err := provider.GetClient(ctx, component.KindProcessor, ownID, "")
-	if err != nil {
-		return err
+	open := func(name string) (storage.Client, error) {
+		return provider.GetClient(ctx, component.KindProcessor, ownID, name)
 	}
-	k.stops, k.resumed = append(k.stops, client.Close), true
-	return k.engine.Restore(ctx, client, time.Now())
+	client, err := k.engine.Connect(ctx, open, time.Now())
+	if client != nil {
+		k.stops, k.resumed = append(k.stops, client.Close), true
+	}
+	return err
 }
 
 func (k *keeper) stop(ctx context.Context) error {

@@ -306,7 +306,10 @@ func (d *disk) locked(change func()) {
 	change()
 }
 
-func (d *disk) GetClient(context.Context, component.Kind, component.ID, string) (storage.Client, error) {
+func (d *disk) GetClient(_ context.Context, _ component.Kind, _ component.ID, name string) (storage.Client, error) {
+	if name != "" {
+		return storage.NewNopClient(), nil
+	}
 	d.locked(func() { d.open++ })
 	return d, nil
 }
