@@ -17,15 +17,16 @@ func BenchmarkTiers(b *testing.B) {
 	const (
 		length = 20 * time.Second
 		step   = 25 * time.Millisecond
-		queues = 50
-		spans  = 2 * messagesPerTrace * queues * int(length/step)
+		// traces is how many an export has, over all its queues.
+		traces = 50
+		spans  = 2 * messagesPerTrace * traces * int(length/step)
 		// The tests' short cuts and lack of fsync would not cost what the shipped configs do.
-		shipped = "{processors::work_ledger: {cut_interval: 10s, lateness: 30s, defaults: {missing_after: 5m, start_objective: 5m}}, extensions::file_storage::fsync: true}"
+		shipped = "{processors::work_ledger: {cut_interval: 10s, lateness: 10s, defaults: {missing_after: 5m, start_objective: 5m}}, extensions::file_storage::fsync: true}"
 	)
-	run := func(b *testing.B, verdicts *backend, entrance *process, collectors map[string]*process) {
+	run := func(b *testing.B, queues int, verdicts *backend, entrance *process, collectors map[string]*process) {
 		before := map[string]time.Duration{}
 		// Making the spans takes a while, and must end before the first is due.
-		sim := &simulation{start: time.Now().Add(15 * time.Second), length: length, step: step, queues: queues}
+		sim := &simulation{start: time.Now().Add(10 * time.Second), length: length, step: step, queues: queues, moreTraces: traces/queues - 1}
 		streams := sim.streams()[:2]
 		time.Sleep(time.Until(sim.start))
 		for name, collector := range collectors {
@@ -48,18 +49,20 @@ func BenchmarkTiers(b *testing.B) {
 
 	b.Run("no-ledger", func(b *testing.B) {
 		plain := newSingle(b, "plain", newBackend(b)).set("service::pipelines::traces::processors: [memory_limiter]").start()
-		run(b, nil, plain, map[string]*process{"collector": plain})
+		run(b, 5, nil, plain, map[string]*process{"collector": plain})
 	})
 	b.Run("single", func(b *testing.B) {
 		verdicts := newBackend(b)
 		single := newSingle(b, "single", verdicts).set(shipped).start()
-		run(b, verdicts, single, map[string]*process{"collector": single})
+		run(b, 5, verdicts, single, map[string]*process{"collector": single})
 	})
 	for _, transport := range transports {
-		b.Run(transport, func(b *testing.B) {
-			top := startTopology(b, transport, 1, 1, shipped)
-			run(b, top.backend, top.fronts[0], map[string]*process{"front": top.fronts[0], "ledger": top.ledgers[0]})
-		})
+		for _, queues := range []int{5, 50} {
+			b.Run(fmt.Sprintf("%s/%d-queues", transport, queues), func(b *testing.B) {
+				top := startTopology(b, transport, 1, 1, shipped)
+				run(b, queues, top.backend, top.fronts[0], map[string]*process{"front": top.fronts[0], "ledger": top.ledgers[0]})
+			})
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type simulation struct {
 	start        time.Time
 	length, step time.Duration
 	queues       int
+	// moreTraces is how many traces a queue gets at each step, beyond the one.
+	moreTraces int
 	// faultsAt is when streams injects the faults. Zero is never.
 	faultsAt time.Duration
 
@@ -54,6 +56,9 @@ type simulatedQueue struct {
 }
 
 func (s *simulation) end() time.Time { return s.start.Add(s.length) }
+
+// spacing is the time between two spans of a queue.
+func (s *simulation) spacing() time.Duration { return s.step / time.Duration(100*(1+s.moreTraces)) }
 
 func queueName(i int) string { return fmt.Sprintf("sim-%02d", i) }
 
@@ -122,7 +127,9 @@ func (s *simulation) advance(now time.Time, export func(sender int, r request)) 
 			q.report(records, now)
 		}
 		s.work(q, works, now.Add(s.step/4))
-		s.produce(q, sends, now.Add(s.step/2))
+		for range 1 + s.moreTraces {
+			s.produce(q, sends, now.Add(s.step/2))
+		}
 	}
 	s.mu.Unlock()
 	due := now.Add(s.step)
@@ -153,8 +160,8 @@ func (s *simulation) produce(q *simulatedQueue, spans ptrace.SpanSlice, at time.
 	var trace pcommon.TraceID
 	var parent pcommon.SpanID
 	s.fill(trace[:], parent[:])
-	for i := range messagesPerTrace {
-		m := message{id: s.uuid(), trace: trace, accepted: at.Add(time.Duration(i) * s.step / 100)}
+	for range messagesPerTrace {
+		m := message{id: s.uuid(), trace: trace, accepted: at.Add(time.Duration(len(q.waiting)) * s.spacing())}
 		span := s.span(spans, q, "send", m.id, m.accepted)
 		span.SetKind(ptrace.SpanKindProducer)
 		span.SetTraceID(trace)
@@ -166,7 +173,7 @@ func (s *simulation) produce(q *simulatedQueue, spans ptrace.SpanSlice, at time.
 
 func (s *simulation) work(q *simulatedQueue, spans ptrace.SpanSlice, at time.Time) {
 	for i, m := range slices.Concat(q.waiting, q.again) {
-		span := s.span(spans, q, "process", m.id, at.Add(time.Duration(i)*s.step/100))
+		span := s.span(spans, q, "process", m.id, at.Add(time.Duration(i)*s.spacing()))
 		span.SetKind(ptrace.SpanKindConsumer)
 		if !m.span.IsEmpty() {
 			link := span.Links().AppendEmpty()
@@ -198,7 +205,7 @@ func (s *simulation) span(spans ptrace.SpanSlice, q *simulatedQueue, operation, 
 	span.SetSpanID(self)
 	span.SetFlags(sampled)
 	span.SetStartTimestamp(pcommon.NewTimestampFromTime(at))
-	span.SetEndTimestamp(pcommon.NewTimestampFromTime(at.Add(s.step / 200)))
+	span.SetEndTimestamp(pcommon.NewTimestampFromTime(at.Add(s.spacing() / 2)))
 	attributes := span.Attributes()
 	q.describe(attributes)
 	attributes.PutStr("messaging.operation.type", operation)

@@ -22,6 +22,11 @@ receivers:
     # moves partitions when several restart together.
     group_rebalance_strategies: [range]
     initial_offset: earliest
+    # Records that are in flight together share one write to the journal. One at a time, each waits for the disk.
+    partition_processing:
+      independent: true
+      max_in_flight:
+        records: 128
     # An offset is committed only after its evidence is in the journal.
     message_marking:
       after: true
