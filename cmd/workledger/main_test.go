@@ -292,6 +292,7 @@ func TestDoctor(t *testing.T) {
 	joined := workledger(sound, "doctor", "-")
 	assert.Equal(t, 0, joined.status)
 	assert.Contains(t, joined.stdout, "custom: deliveries join their sends by id")
+	assert.Contains(t, workledger(emptySnapshot(0), "doctor", "-").stdout, "custom: snapshots follow the work")
 	assert.Equal(t, 3, workledger(accepted(0, "a"), "doctor", "-").status)
 	assert.NotContains(t, workledger("", "doctor", "-", "--format", "json").stdout, "null")
 }

@@ -5,6 +5,7 @@ package brokers
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/metrics"
 	"strconv"
@@ -49,17 +50,31 @@ func readOnce(b *testing.B, yaml string, page func(plog.Logs)) time.Duration {
 	return time.Since(started)
 }
 
-// readPlainly is the floor: the same columns scanned into variables, and dropped.
+// readPlainly is the floor: the same columns scanned into variables, and dropped. It gives the CPU time of
+// the server or the client, whichever is more. The read cannot take less, and a busy machine does not stretch it.
 func readPlainly(b *testing.B, db *postgresServer) time.Duration {
-	started := time.Now()
-	rows, err := db.pool.Query(b.Context(), `SELECT queue, id, state::text, attempt, created_at, scheduled_at, metadata ->> 'traceparent' FROM river_job`)
+	conn, err := db.pool.Acquire(b.Context())
+	require.NoError(b, err)
+	defer conn.Release()
+	backend := conn.Conn().PgConn().PID()
+	server, client := processorTimeOf(b, backend), processorTime(b)
+	rows, err := conn.Query(b.Context(), `SELECT queue, id, state::text, attempt, created_at, scheduled_at, metadata ->> 'traceparent' FROM river_job`)
 	require.NoError(b, err)
 	var queue, state, traceparent string
 	var id, attempt int64
 	var created, scheduled time.Time
 	_, err = pgx.ForEachRow(rows, []any{&queue, &id, &state, &attempt, &created, &scheduled, &traceparent}, func() error { return nil })
 	require.NoError(b, err)
-	return time.Since(started)
+	return max(processorTimeOf(b, backend)-server, processorTime(b)-client)
+}
+
+// processorTimeOf is for a process of one thread.
+func processorTimeOf(b *testing.B, pid uint32) (used time.Duration) {
+	stats, err := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid))
+	require.NoError(b, err)
+	_, err = fmt.Sscan(string(stats), &used)
+	require.NoError(b, err)
+	return used
 }
 
 func processorTime(b *testing.B) time.Duration {
@@ -89,12 +104,7 @@ func BenchmarkReconcile(b *testing.B) {
 			verdict()
 			return processorTime(b) - before
 		}
-		// The best of several, so that a busy machine cannot flatter the ratio.
-		fastest := patience
-		for range 9 {
-			fastest = min(fastest, readPlainly(b, db))
-		}
-		totals["read"] += fastest
+		totals["read"] += readPlainly(b, db)
 		totals["adopt"] += reconcile(func() { l.awaitValue("items orders delayed", held) })
 		db.exec(`DELETE FROM river_job WHERE id = $1`, held)
 		totals["reconcile"] += reconcile(func() { l.awaitFinding("open", strconv.Itoa(held)) })

@@ -59,6 +59,7 @@ type System struct {
 	Sends      int64  `json:"sends"`
 	Deliveries int64  `json:"deliveries"`
 	Anonymous  int64  `json:"anonymous_deliveries"`
+	Snapshots  bool   `json:"snapshots"`
 	Joins      []Join `json:"joins"`
 	// JoinsBy is the join that does the most, or empty if none finds a send.
 	JoinsBy  string    `json:"joins_by"`
@@ -136,13 +137,20 @@ func (d *Diagnosis) LayOut(t *report.Text) {
 var supportLevels = map[verdict.Confidence]report.Level{unsupported: report.LevelUndecided}
 
 func (s *System) layOut(t *report.Text) {
-	if s.JoinsBy == "" {
-		t.Heading("%s: no delivery joins a send", s.Name)
-	} else {
+	evidence := fmt.Sprintf("%s of sending, %d of delivery", report.Count(s.Sends, "observation"), s.Deliveries)
+	if s.Snapshots {
+		evidence += ", and snapshots"
+	}
+	switch {
+	case s.JoinsBy != "":
 		t.Heading("%s: deliveries join their sends by %s", s.Name, s.JoinsBy)
+	case s.Snapshots && s.Deliveries == 0:
+		t.Heading("%s: snapshots follow the work", s.Name)
+	default:
+		t.Heading("%s: no delivery joins a send", s.Name)
 	}
 	t.Paragraph("  Queues     ", strings.Join(s.Queues, ", "))
-	t.Paragraph("  Evidence   ", fmt.Sprintf("%s of sending, %d of delivery", report.Count(s.Sends, "observation"), s.Deliveries))
+	t.Paragraph("  Evidence   ", evidence)
 	for _, j := range s.Joins {
 		text := fmt.Sprintf("%d of %s on deliveries found on a send (%.0f%%)", j.Found, report.Count(j.Delivered, j.By), 100*j.share())
 		if j.Found == 0 && s.JoinsBy != "" {

@@ -15,7 +15,7 @@ const writeProfile = "Describe the unmatched spans in a profile, under profiles 
 func (f *facts) diagnose(name string, unmatchedSpans bool) System {
 	s := System{
 		Name: name, Queues: append([]string{}, f.queues...), Sends: f.sends, Deliveries: f.deliveries, Anonymous: f.anonymous,
-		Joins: []Join{}, Advice: append([]string{}, f.advice...),
+		Snapshots: f.snapshots, Joins: []Join{}, Advice: append([]string{}, f.advice...),
 	}
 	var main Join
 	for _, j := range []Join{f.byID.result("id"), f.byLink.result("link"), f.byParent.result("parent")} {
@@ -72,7 +72,8 @@ func (f *facts) support(joined bool) []Support {
 		firstOf(verdict.ExpiredLease, "needs work.leased or receive spans, and outcomes", untracked,
 			ground{f.leaseEnds, confirmed, "the reported ends of leases"},
 			ground{f.leases && f.outcomes && f.leaseSet, suspected, "the setting lease"},
-			ground{f.leases && f.outcomes, unsupported, "needs the setting lease, or work.lease.expires_at"}),
+			ground{f.leases && f.outcomes, unsupported, "needs the setting lease, or work.lease.expires_at"},
+			ground{f.snapshots, unsupported, "needs lease_expires_at in the snapshots' rows"}),
 		firstOf(verdict.Late, "", untracked,
 			ground{f.snapshots, confirmed, "snapshots that show the work waiting"},
 			ground{true, suspected, "the age of sends that have no delivery"}),

@@ -91,18 +91,18 @@ func (q query) matcher() func(key *ledger.QueueKey, id string) bool {
 	for i, key := range keyParameters {
 		exact[i] = q.Values[key]
 	}
-	// A mass incident has many findings in a row of one queue.
-	var last *ledger.QueueKey
-	var named, holds bool
+	if text == "" && len(q.OneQueue()) == 0 {
+		// The overview asks this of every finding of a mass loss, at each refresh.
+		return func(*ledger.QueueKey, string) bool { return true }
+	}
 	return func(key *ledger.QueueKey, id string) bool {
-		if last == nil || *last != *key {
-			parts := keyParts(key)
-			last, named, holds = new(*key), true, slices.ContainsFunc(parts[:], holdsText)
-			for i, values := range exact {
-				named = named && (values == nil || slices.Contains(values, parts[i]))
+		parts := keyParts(key)
+		for i, values := range exact {
+			if values != nil && !slices.Contains(values, parts[i]) {
+				return false
 			}
 		}
-		return named && (holds || holdsText(id))
+		return text == "" || holdsText(id) || slices.ContainsFunc(parts[:], holdsText)
 	}
 }
 
