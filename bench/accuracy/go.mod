@@ -4,6 +4,7 @@ replace github.com/workledger/workledger => ../..
 
 require (
 	github.com/workledger/workledger v0.0.0
+	github.com/stretchr/testify v1.12.1
 	go.opentelemetry.io/collector/component v1.72.0
 	go.opentelemetry.io/collector/pdata v1.72.0
 	golang.org/x/sync v0.25.0
