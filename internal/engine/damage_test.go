@@ -49,6 +49,7 @@ func TestNoBadWriteLeadsToAFalseFinding(t *testing.T) {
 	const from, restartAt, until = 14, 16, 19
 	for name, mishap := range mishaps {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			for seed := range uint64(effort(1)) {
 				s, before := newScript(seed, 22), newStoredRig(t)
 				before.play(s.requests[:from-1]...)

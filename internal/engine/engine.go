@@ -202,6 +202,10 @@ func (e *Engine) Cut(ctx context.Context, now time.Time) *ledger.Cut {
 	e.noteAlive(evidence.At(now))
 	r := record{kind: cutRecord, cut: e.cutAt(now), unsaved: e.journal.err != nil}
 	if r.cut <= e.lastCut {
+		if e.lastCut > evidence.At(now) {
+			e.logger.Warn("The clock has gone back. Cuts wait for it; if that would take over an hour, a restart begins a new ledger",
+				zap.Time("last_cut", e.lastCut.UTC()))
+		}
 		e.intake.Unlock()
 		return nil
 	}

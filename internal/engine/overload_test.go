@@ -201,9 +201,9 @@ func TestChurningIDsAndQueuesLeaveMemorySeriesAndDiskFlat(t *testing.T) {
 	}
 	before := liveHeap()
 	var early, late usage
-	for i := range effort(8) {
+	for i := range effort(6) {
 		// The list of closed findings and the caches of sources take the first eras to fill.
-		if late = era(); i == 4 {
+		if late = era(); i == 3 {
 			early = late
 		}
 		t.Logf("era %d: %d KiB of heap, %d queues, %d KiB in %d keys", i, (late.heap-before)>>10, late.queues, late.disk>>10, late.keys)

@@ -197,3 +197,24 @@ func TestABatchWhoseSendComesAfterItsDeliveriesIsWhole(t *testing.T) {
 	assert.Equal(t, int64(3*15), mail.Accepted)
 	assert.Equal(t, mail.Accepted, mail.Settled[ledger.EndCompleted])
 }
+
+func TestAClockThatWasAheadDoesNotStopCutsForLong(t *testing.T) {
+	for lead, keepsLedger := range map[time.Duration]bool{time.Minute: true, 365 * 24 * time.Hour: false} {
+		r, w := newStoredRig(t), enginetest.NewWorkload(1, start)
+		w.FaultRate = 0
+		play := func(seconds int) {
+			for range seconds {
+				r.play(w.Until(r.now.Add(time.Second)))
+			}
+		}
+		play(20)
+		writer := r.Writer()
+		r.now = r.now.Add(lead)
+		r.cut()
+		r.restart(-lead)
+		play(90)
+		assert.Equal(t, r.now.Add(-lateness), r.Latest().At.UTC(), lead)
+		assert.Equal(t, keepsLedger, r.Writer() == writer, lead)
+		assert.Empty(t, r.accused(), lead)
+	}
+}

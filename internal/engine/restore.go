@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.uber.org/zap"
 
@@ -42,6 +43,10 @@ func (e *Engine) Restore(ctx context.Context, client storage.Client, now time.Ti
 	return e.restore(ctx, client, nil, evidence.At(now))
 }
 
+// maxClockLead is the longest that a start waits for the clock to reach the last cut. State that a
+// wrong clock wrote would otherwise stop cuts for as long as that clock was ahead.
+const maxClockLead = time.Hour
+
 // restore takes, as replaces, the damage to the file that the client stands in for.
 func (e *Engine) restore(ctx context.Context, client storage.Client, replaces error, at evidence.Time) error {
 	e.cutting.Lock()
@@ -49,6 +54,10 @@ func (e *Engine) restore(ctx context.Context, client storage.Client, replaces er
 	s, err := store.Open(ctx, client, uint64(at))
 	if err == nil && !s.IsEmpty() {
 		err = e.load(ctx, s, at)
+	}
+	if ahead := e.lastCut.Since(at); ahead > maxClockLead && err == nil {
+		e.startOver(at)
+		err = fmt.Errorf("%w: its last cut is %s ahead of the clock", store.ErrDamaged, ahead.Round(time.Second))
 	}
 	switch {
 	case errors.Is(err, store.ErrNewerFormat):
@@ -153,6 +162,7 @@ func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) (e
 func (e *Engine) startOver(now evidence.Time) {
 	e.ledger, e.state, e.sorter, e.held = ledger.New(e.cfg.ledgerSettings()), sync.RWMutex{}, sorter{}, ledger.Stats{}
 	e.inbox, e.inboxBytes, e.outages, e.flow, e.lastCut, e.aliveAt = nil, 0, nil, flow{}, 0, now
+	e.writer, e.flips = uuid.NewString(), nil
 	e.latest.Store(nil)
 }
 
