@@ -91,7 +91,7 @@ func (l *Ledger) isBlinded(q *queue, gap uint8, proven bool) bool {
 		if !b.isFilled() && (q.spots[spotDoubted] > 0 || b.lost) {
 			window = max(window, q.policy.MissingAfter)
 		}
-		return b.gap == gap && l.isWithin(b.to, window) && !(proven && verdict.Gaps[gap] == verdict.NoTelemetry)
+		return b.gap == gap && l.isWithin(b.to, window) && (!proven || verdict.Gaps[gap] != verdict.NoTelemetry)
 	})
 }
 

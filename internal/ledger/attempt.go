@@ -213,7 +213,7 @@ func (l *Ledger) conclude(e *entry, p *progress, q *queue, o *evidence.Observati
 			l.enter(p, endedAs(EndCompleted+Ending(outcome-evidence.Completed)), o)
 		}
 	case evidence.Delivered:
-		if !settledForGood && o.At >= p.changed && !(p.phase == leased && p.has(byReport)) {
+		if !settledForGood && o.At >= p.changed && (p.phase != leased || !p.has(byReport)) {
 			l.enter(p, endedAs(EndDelivered), o)
 			p.marks |= outcomeHidden
 		}

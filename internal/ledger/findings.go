@@ -174,9 +174,10 @@ func (l *Ledger) judgeCharge(key findingKey, e *entry, p *progress, t *terms) ev
 	}
 	l.closeFinding(key, FindingExpired)
 	l.withdraw(key.charge, t)
-	if key.charge == doubtCharge {
+	switch key.charge {
+	case doubtCharge:
 		l.writeOff(e, claim.verdict.Reason)
-	} else if key.charge == strangerCharge {
+	case strangerCharge:
 		p.marks &^= isStranger
 	}
 	return never

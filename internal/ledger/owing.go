@@ -32,7 +32,7 @@ func (l *Ledger) accountFor(head ref, c *consumer) ref {
 	to := l.routeIn(f, from.partition)
 	for r, account := range l.accounts(head) {
 		other := l.routeOf(account).feed
-		if p, _ := l.peek(account); !l.isClaimed(account, p) && !other.shares && !(other.learned && l.areGroups(f, other)) {
+		if p, _ := l.peek(account); !l.isClaimed(account, p) && !other.shares && (!other.learned || !l.areGroups(f, other)) {
 			if in := l.routeOf(account); other.learned && readAlike(f, other) {
 				in.frontier = max(in.frontier, min(account.accepted, l.evidenceAt))
 			}
@@ -62,7 +62,7 @@ func (c *consumer) namesGroup() bool { return c.group != "" && !c.groupIsService
 // mayResume reports whether a consumer may be another under a new name, reading again what that left uncommitted.
 func mayResume(f, other *feed, e *entry) bool {
 	c, before := f.queue.consumer, other.queue.consumer
-	return readAlike(f, other) && !(c.namesGroup() && before.namesGroup()) &&
+	return readAlike(f, other) && (!c.namesGroup() || !before.namesGroup()) &&
 		before.crew.lastSign < c.coverage.from && other.since != 0 && other.since < e.accepted
 }
 

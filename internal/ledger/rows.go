@@ -167,13 +167,12 @@ func (x *rowReader) noteWork(q *queue, recent bool) {
 	}
 }
 
-func (x *rowReader) enterFromRow(r ref, next phase, row *evidence.Row) (*entry, *progress) {
-	e := x.touch(r)
-	p := x.progressOf(e)
+func (x *rowReader) enterFromRow(r ref, next phase, row *evidence.Row) *progress {
+	p := x.progressOf(x.touch(r))
 	x.enter(p, next, &x.seen)
 	p.marks |= wasMet | bySnapshot
 	p.attempts = max(p.attempts, row.Attempt)
-	return e, p
+	return p
 }
 
 func (x *rowReader) readEnded(r ref, row *evidence.Row) {
@@ -239,7 +238,7 @@ func (x *rowReader) readOpen(r ref, row *evidence.Row, isNew bool) {
 		x.readLeased(r, row, q)
 	case evidence.RowBlocked:
 		if p.phase != blocked || t.doubt != noDoubt || row.Dependency != (evidence.Dependency{}) && row.Dependency != x.dependencyOf(t) {
-			_, p = x.enterFromRow(r, blocked, row)
+			p = x.enterFromRow(r, blocked, row)
 			x.block(p, s.at, row.Dependency)
 		}
 	default:
@@ -270,7 +269,7 @@ func (x *rowReader) readQueued(r ref, row *evidence.Row, q *queue) {
 		// Learning when it is due is no change of state.
 		p = x.progressOf(x.touch(r))
 	} else {
-		_, p = x.enterFromRow(r, queued, row)
+		p = x.enterFromRow(r, queued, row)
 	}
 	if e.flags &^= isDeferred; eligible != 0 {
 		x.setEligible(e, p, eligible)
@@ -300,7 +299,7 @@ func (x *rowReader) readLeased(r ref, row *evidence.Row, q *queue) {
 	case !taken && expires == t.leaseExpires && !over && t.doubt == noDoubt:
 		return
 	}
-	_, p = x.enterFromRow(r, leased, row)
+	p = x.enterFromRow(r, leased, row)
 	p.attempts = max(p.attempts, 1)
 	if taken {
 		p.marks |= leaseCounted

@@ -57,7 +57,7 @@ func storiesIn(t *testing.T, file string) []story {
 // playEveryWay runs a story in each way that it has expectations for.
 func playEveryWay(t *testing.T, s *story) {
 	ran := false
-	for suffix, spansOnly := range map[string]bool{"": false, " with spans only": true} {
+	for spansOnly, suffix := range map[bool]string{false: "", true: " with spans only"} {
 		for via := range runners {
 			checks := s.checks(via, spansOnly)
 			if len(checks) == 0 {
