@@ -119,7 +119,7 @@ func (l *Ledger) assess(q *queue) Queue {
 		Unseen:        q.spots[spotRetrying] > 0 || a.passedOverLong,
 		Selective:     q.isSelective() && !listed,
 		OnlyBacklog:   c.coverage.joinedAt == 0 && !listed && l.isRecent(c.coverage.backlogAt, c),
-		ExplainingGap: l.gapBehindWait(q, a.oldest, listed, alive),
+		ExplainingGap: l.gapBehindWait(q, &a, listed, alive),
 		ConsumerSeen:  c.seen, WorkerAlive: alive, Progress: l.isWithin(v.Workers.LastProgress, stretched),
 		IdleWorkersShow: q.workers().idleShows,
 		SlotsKnown:      v.Workers.SlotsKnown, FreeSlots: max(v.Workers.Slots-v.Workers.Active, 0),

@@ -96,10 +96,15 @@ func (l *Ledger) isBlinded(q *queue, gap uint8, proven bool) bool {
 }
 
 // gapBehindWait returns a gap that could make work that has run look as if it still waits.
-func (l *Ledger) gapBehindWait(q *queue, oldest time.Duration, listed, alive bool) verdict.Reason {
-	c := q.consumer
+func (l *Ledger) gapBehindWait(q *queue, a *ages, listed, alive bool) verdict.Reason {
+	c, oldest := q.consumer, a.oldest
 	g := &c.gaps
-	if oldest <= q.policy.StartObjective || listed && alive {
+	switch e := a.oldestEntry; {
+	case oldest <= q.policy.StartObjective:
+		return ""
+	case listed && !e.is(isListed) && q.snapshots().judges(l.lastChange(e)):
+		return verdict.NoQueueEvidence // Its acceptance came after a snapshot that lacks it, so the next one will judge it.
+	case listed && alive:
 		return ""
 	}
 	if b := g.blindAfter(l.now.Add(-max(l.settling(), q.policy.WorkerFreshness))); b != nil && !alive {

@@ -218,7 +218,7 @@ func (l *Ledger) noteAbsence(r ref, s *snapshots) {
 		t.contestedAt = 0
 	}
 	lastSeen := l.lastChange(e)
-	if p.hasEnded() || !s.judges(lastSeen) && !(p.has(bySnapshot) || e.is(onlyListed)) || lastSeen >= s.at {
+	if p.hasEnded() || !s.judges(lastSeen) && !p.has(bySnapshot) && !e.is(onlyListed) || lastSeen >= s.at {
 		return
 	}
 	wasListed := e.is(isListed)

@@ -341,3 +341,13 @@ steps:
 expect:
   - {at: 2m, queue: group=a, conservation: conserved, settled: {completed: 1}}
   - {at: 2m, queue: group=b, conservation: conserved, items: {queued: 1}}
+---
+name: lost work whose acceptance comes very late is not starved while it awaits a snapshot
+only: processor
+steps:
+  - 0s..12m/2m snapshot terminal_since=-1h
+  - 0s..12m/30s heartbeat
+  - 1m accepted lost delay=10m
+expect:
+  - {at: 11m, starvation: uncertain no_queue_evidence}
+  - {at: 12m, starvation: healthy, findings: [lost missing confirmed]}
