@@ -229,7 +229,7 @@ func (c *sequenceCheck) take(t *testing.T, s *snapshot) {
 
 func TestAHundredThousandChurningJobsGiveNoFinding(t *testing.T) {
 	const total, bulk, backlog = 100_000, 250, 20_000
-	// Each library has the machine to itself, and still saturates it: spans come late.
+	// Each library has the machine to itself, and still saturates it: spans come late, and a read can take many seconds.
 	var alone sync.Mutex
 	eachLibrary(t, func(t *testing.T, s *system) {
 		alone.Lock()
@@ -265,7 +265,7 @@ func TestAHundredThousandChurningJobsGiveNoFinding(t *testing.T) {
 			require.Equal(t, total, check.highest)
 			require.Greater(t, check.largest, backlog/2)
 		})
-	}, `{lateness: 15s, defaults: {start_objective: 1h}}`)
+	}, `{lateness: 20s, defaults: {missing_after: 30s, start_objective: 1h}}`)
 }
 
 func TestRiverJobsInsertedInALongTransactionAreNotMissing(t *testing.T) {
