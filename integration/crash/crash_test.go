@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -87,6 +88,8 @@ func TestAFullDiskStopsNeitherTelemetryNorFindings(t *testing.T) {
 	assert.ElementsMatch(t, faults, c.told().accused())
 	assert.Zero(t, load.senders[0].retries.Load())
 	load.with(func(*enginetest.Workload) { assert.Equal(t, load.spans, c.told().spans) })
+
+	assert.Equal(t, 1, strings.Count(c.log(), "State cannot be stored"))
 
 	// What the disk did not take is gone, which the next process must know.
 	c.kill()

@@ -20,10 +20,6 @@ import (
 	"github.com/workledger/workledger/internal/verdict"
 )
 
-func halved(op *storage.Operation) *storage.Operation {
-	return &storage.Operation{Key: op.Key, Type: op.Type, Value: op.Value[:len(op.Value)/2]}
-}
-
 func flipped(value []byte) []byte {
 	if value = bytes.Clone(value); len(value) > 0 {
 		value[len(value)*2/3] ^= 4
@@ -31,16 +27,26 @@ func flipped(value []byte) []byte {
 	return value
 }
 
-// mishaps are the ways in which a write can go wrong.
-var mishaps = map[string]func(storetest.Records, *storage.Operation) error{
-	"refused":            func(storetest.Records, *storage.Operation) error { return syscall.EIO },
-	"applied but failed": func(r storetest.Records, op *storage.Operation) error { r.Apply(op); return syscall.EIO },
-	"half applied":       func(r storetest.Records, op *storage.Operation) error { r.Apply(halved(op)); return syscall.EIO },
-	"silently dropped":   func(storetest.Records, *storage.Operation) error { return nil },
-	"silently corrupted": func(r storetest.Records, op *storage.Operation) error {
-		r.Apply(&storage.Operation{Key: op.Key, Type: op.Type, Value: flipped(op.Value)})
-		return nil
-	},
+// mishap is a way in which a write can go wrong: what is stored in place of the value, and the answer.
+type mishap struct {
+	// stores is nil if the write has no effect.
+	stores func([]byte) []byte
+	err    error
+}
+
+var mishaps = map[string]mishap{
+	"refused":            {nil, syscall.EIO},
+	"applied but failed": {bytes.Clone, syscall.EIO},
+	"half applied":       {func(value []byte) []byte { return value[:len(value)/2] }, syscall.EIO},
+	"silently dropped":   {nil, nil},
+	"silently corrupted": {flipped, nil},
+}
+
+func (m mishap) befall(records storetest.Records, op *storage.Operation) error {
+	if m.stores != nil {
+		records.Apply(&storage.Operation{Key: op.Key, Type: op.Type, Value: m.stores(op.Value)})
+	}
+	return m.err
 }
 
 func TestNoBadWriteLeadsToAFalseFinding(t *testing.T) {
@@ -64,7 +70,7 @@ func TestNoBadWriteLeadsToAFalseFinding(t *testing.T) {
 							// The store's second try fares no better.
 							if writes++; writes == victim+1 || writes == victim+2 && op.Key == struck {
 								struck = op.Key
-								return mishap(records, op)
+								return mishap.befall(records, op)
 							}
 						}
 						records.Apply(op)
@@ -82,7 +88,7 @@ func TestNoBadWriteLeadsToAFalseFinding(t *testing.T) {
 					context := fmt.Sprintf("seed %d, write %d, to %s", seed, victim, struck)
 					r.requireNoFalseFinding(s.faults, context)
 					require.NoError(t, r.Status().StorageErr, context)
-					if !r.sawGap(verdict.Downtime) {
+					if !r.sawDowntime() {
 						require.ElementsMatch(t, s.faults, r.accused(), "faults were missed with no gap declared: %s", context)
 					}
 				}
@@ -139,7 +145,7 @@ func TestACrashOnAFullDiskDeclaresTheLoss(t *testing.T) {
 			require.ErrorContains(t, r.Status().StorageErr, "could not be stored")
 			r.play(s.requests[15+seconds:]...)
 			r.requireNoFalseFinding(s.faults)
-			assert.True(t, r.sawGap(verdict.Downtime))
+			assert.True(t, r.sawDowntime())
 			assert.Contains(t, r.accused(), lastOf(s.faults, verdict.Missing))
 		})
 	}
@@ -186,7 +192,7 @@ func TestDamagedStateIsSetAsideAndTreatedAsUnknownHistory(t *testing.T) {
 
 			r.requireNoFalseFinding(rest.faults)
 			assert.Contains(t, r.accused(), lastOf(rest.faults, verdict.Missing))
-			assert.True(t, r.sawGap(verdict.Downtime))
+			assert.True(t, r.sawDowntime())
 			require.NoError(t, r.Status().StorageErr)
 			after := r.disk.Records()
 			assert.Equal(t, damaged["manifest"], after["set-aside"])

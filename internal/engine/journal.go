@@ -20,9 +20,10 @@ type journal struct {
 	writing, stalled bool
 
 	// err is why a crash now could lose evidence, and lostRecords says that it would. A checkpoint clears both.
-	err         error
-	lostRecords bool
-	failures    int
+	err           error
+	lostRecords   bool
+	failures      int
+	failureLogged bool
 	// damage is what was found at start-up, which is reported until damageUntil.
 	damage      error
 	damageUntil evidence.Time

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/ledger"
 	"github.com/workledger/workledger/internal/wire"
@@ -60,10 +62,23 @@ func (e *Engine) checkpointIfDue(ctx context.Context) {
 	e.intake.Lock()
 	j := &e.journal
 	due := j.store != nil && !j.stalled && (j.err != nil || j.bytes > max(2*j.checkpointBytes, minJournalBytes))
+	err := j.err
 	e.intake.Unlock()
+	e.logStorage(err)
 	if due {
-		_ = e.checkpoint(ctx) // Status reports it.
+		e.logStorage(e.checkpoint(ctx))
 	}
+}
+
+// logStorage logs when storage begins to fail, and when it recovers. It needs cutting.
+func (e *Engine) logStorage(err error) {
+	switch was := e.journal.failureLogged; {
+	case err != nil && !was:
+		e.logger.Error("State cannot be stored. The ledger goes on in memory, and a crash now would lose evidence", zap.Error(err))
+	case err == nil && was:
+		e.logger.Info("State is being stored again")
+	}
+	e.journal.failureLogged = err != nil
 }
 
 // checkpoint needs cutting, which keeps the ledger still. Ingest goes on meanwhile. A batch that

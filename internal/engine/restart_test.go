@@ -104,7 +104,7 @@ func TestDowntimeWithinTheLatenessChangesNoFindingAndNoCounter(t *testing.T) {
 		}
 		assert.ElementsMatch(t, slices.Collect(maps.Keys(unbroken.found)), slices.Collect(maps.Keys(broken.found)))
 		assert.Equal(t, counters(unbroken.Latest()), counters(broken.Latest()))
-		assert.False(t, broken.sawGap(verdict.Downtime))
+		assert.False(t, broken.sawDowntime())
 	})
 }
 
@@ -139,7 +139,7 @@ func TestDowntimeBeyondTheLatenessIsDeclaredAndAccusesNobody(t *testing.T) {
 					all, later := playThroughDowntime(r, seed, func(d time.Duration) { stop(r, d) }, retry)
 					r.requireNoFalseFinding(all)
 					assert.Subset(t, r.accused(), later)
-					assert.True(t, r.sawGap(verdict.Downtime))
+					assert.True(t, r.sawDowntime())
 					for _, notice := range r.told {
 						for _, change := range notice.Changes {
 							assert.False(t, change.Queue.Starvation.Name.Starved(), "%v is %v", change.Queue.Key, change.Queue.Starvation)

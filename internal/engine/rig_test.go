@@ -168,10 +168,10 @@ func (r *rig) queue(name string) ledger.Queue {
 	return queues[i]
 }
 
-// sawGap reports whether a queue's verdict was ever told together with a gap.
-func (r *rig) sawGap(gap verdict.Reason) bool {
+// sawDowntime reports whether a queue's verdict was ever told together with that gap.
+func (r *rig) sawDowntime() bool {
 	for _, notice := range r.told {
-		if slices.ContainsFunc(notice.Changes, func(c engine.Change) bool { return slices.Contains(c.Queue.Gaps, gap) }) {
+		if slices.ContainsFunc(notice.Changes, func(c engine.Change) bool { return slices.Contains(c.Queue.Gaps, verdict.Downtime) }) {
 			return true
 		}
 	}

@@ -102,7 +102,7 @@ func TestADiskThatHangsHoldsUpTelemetryOnlyOnce(t *testing.T) {
 				r.crash(0)
 				r.play(s.requests[23:]...)
 				r.requireNoFalseFinding(s.faults)
-				if assert.Equal(t, !recovers, r.sawGap(verdict.Downtime)); recovers {
+				if assert.Equal(t, !recovers, r.sawDowntime()); recovers {
 					assert.ElementsMatch(t, s.faults, r.accused())
 				}
 			})

@@ -76,8 +76,10 @@ func TestAFileThatDoesNotOpenIsLeftForGood(t *testing.T) {
 func TestKillsWithinTheOpeningCondemnNoFileUnlessInARow(t *testing.T) {
 	d := directory{}
 	for range 3 {
-		d.start(t, dies)
-		d.start(t, dies)
+		for range 2 {
+			chosen, _ := d.start(t, dies)
+			require.Equal(t, "died", chosen)
+		}
 		chosen, damage := d.start(t, opens)
 		assert.Empty(t, chosen)
 		assert.NoError(t, damage)

@@ -254,13 +254,13 @@ func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	}
 	byEpoch := map[uint64][]string{}
 	var latest uint64
-	visit := func(key string, _ []byte) ([]*storage.Operation, error) {
+	visit := storage.WalkFunc(func(key string, _ []byte) ([]*storage.Operation, error) {
 		prefix, _, _ := strings.Cut(key, "/")
 		if n, notEpoch := strconv.ParseUint(prefix, 10, 64); notEpoch == nil {
 			byEpoch[n], latest = append(byEpoch[n], key), max(latest, n)
 		}
 		return nil, nil
-	}
+	})
 	err = errors.Join(err, survive(func() error { return walker.Walk(ctx, visit) }))
 	delete(byEpoch, latest)
 	for _, keys := range byEpoch {
