@@ -69,7 +69,7 @@ func TestTheJudgeCountsMistakes(t *testing.T) {
 			State: ledger.FindingOpen, Work: ledger.Work{ID: "0"},
 			Verdict: verdict.Verdict{Name: verdict.Missing, Confidence: verdict.Confirmed},
 		}})
-	s := j.finish(true)
+	s := j.finish(wholeTelemetry)
 	assert.Equal(t, 1, s.falseConfirmed)
 	assert.Equal(t, 1, s.falseStarved)
 	assert.Equal(t, 1, s.unrecovered)

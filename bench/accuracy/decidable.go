@@ -221,5 +221,17 @@ func (v *view) offsetsShow(job int) (at time.Duration) {
 			}
 		}
 	}
-	return at
+	if v.markers == 0 {
+		return at
+	}
+	// Where offsets are skipped as a rule, any partition that has not got this far may hold the job.
+	passed := map[int]bool{}
+	for _, i := range v.watched[place:] {
+		if partition := v.jobs[i].partition; v.shown[i] != never && !passed[partition] {
+			if passed[partition], at = true, max(at, v.shown[i]); len(passed) == v.partitions {
+				return at
+			}
+		}
+	}
+	return never
 }

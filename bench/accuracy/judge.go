@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -27,7 +28,7 @@ type judge struct {
 	// wronged holds the queues that were falsely starved at the last cut.
 	wronged map[ledger.QueueKey]bool
 	last    *ledger.Cut
-	// positions gives a log's jobs by partition and offset.
+	// positions gives a log's jobs by partition, in order.
 	positions [][]int
 }
 
@@ -51,8 +52,9 @@ func (j *judge) accountOf(f *ledger.Finding) int {
 	job := jobOfTrace(f.Work.Context.Trace)
 	if partition, offset, isPosition := strings.Cut(f.Work.ID, ":"); isPosition {
 		p, _ := strconv.Atoi(partition)
-		o, _ := strconv.Atoi(offset)
-		job = j.positions[p][o]
+		o, _ := strconv.ParseInt(offset, 10, 64)
+		place, _ := slices.BinarySearchFunc(j.positions[p], o, func(i int, o int64) int { return cmp.Compare(j.jobs[i].offset, o) })
+		job = j.positions[p][place]
 	} else if f.Work.ID != "" {
 		job, _ = strconv.Atoi(f.Work.ID)
 	}
@@ -112,7 +114,7 @@ func (j *judge) onCut(clock time.Duration, cut *ledger.Cut, changed []ledger.Fin
 }
 
 // finish completes the score after the last cut. Overdue faults are mistakes only if the telemetry was whole.
-func (j *judge) finish(whole bool) *score {
+func (j *judge) finish(c *condition) *score {
 	j.runs, j.messages = 1, len(j.jobs)
 	for _, key := range slices.Sorted(maps.Keys(j.incidents)) {
 		in := j.incidents[key]
@@ -120,7 +122,7 @@ func (j *judge) finish(whole bool) *score {
 		if !wasFound {
 			found = never
 		}
-		if j.score.faults[in.fault].note(in, found); whole && in.decidable != never && found > in.decidable+deadline {
+		if j.score.faults[in.fault].note(in, found); c.whole && in.decidable != never && found > in.decidable+deadline {
 			fmt.Fprintf(j.mistakes, "%v: %s decidable, found at %v: %s\n", in.decidable, in.fault, j.foundAt[key], j.tell(key))
 		}
 	}
@@ -133,7 +135,9 @@ func (j *judge) finish(whole bool) *score {
 	}
 	for i := range j.last.Queues {
 		q := &j.last.Queues[i]
-		if j.hasHiddenLoss(groupOf(q.Key)) {
+		// With no sign of span loss, a retry whose span was dropped cannot be told from a long backoff.
+		inBackoff := c.dropped+c.droppedExports > 0 && j.warnedAt == never && q.Starvation.Name == verdict.Waiting
+		if j.hasHiddenLoss(groupOf(q.Key)) || inBackoff {
 			continue
 		}
 		if j.mustRecover++; q.Conservation.Name != verdict.Conserved || q.Starvation.Name != verdict.Healthy {

@@ -122,7 +122,7 @@ func (r *run) perform(seed uint64, scale float64, mistakes io.Writer) error {
 	if err := replay(seen, j.onCut); err != nil {
 		return err
 	}
-	r.score = j.finish(r.condition.whole)
+	r.score = j.finish(r.condition)
 	r.score.counts, r.score.timeout = compareCounts(seen, known), plainTimeout(seen, known)
 	return nil
 }

@@ -114,7 +114,9 @@ func (h *history) produce(rng *rand.Rand) {
 	for i := range h.jobs {
 		j := &h.jobs[i]
 		j.offset = offsets[j.partition]
-		offsets[j.partition]++
+		if offsets[j.partition]++; rng.Float64() < h.markers {
+			offsets[j.partition]++
+		}
 	}
 }
 

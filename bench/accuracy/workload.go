@@ -20,6 +20,8 @@ type workload struct {
 	groups int
 	// partitions is zero unless the queue is a log, where one worker reads each partition in order.
 	partitions int
+	// markers is the share of a log's records after which a transaction's marker takes an offset.
+	markers float64
 	// slots is the workers of one group.
 	slots   int
 	meanRun time.Duration
@@ -90,7 +92,7 @@ func drawWorkload(rng *rand.Rand, s *system, rate float64, messages int) workloa
 	}
 	utilisation := 0.3 + 0.4*rng.Float64()
 	if s.isLog {
-		w.partitions = 1 + rng.IntN(12)
+		w.partitions, w.markers = 1+rng.IntN(12), sometimes(0.5)
 		w.meanRun = min(w.meanRun, seconds(utilisation*float64(w.partitions)/rate))
 		return w
 	}

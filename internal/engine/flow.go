@@ -70,6 +70,8 @@ func (f *flow) noteEvidence(count int64, newest, now evidence.Time, backlogAge t
 // outage returns the gap that holds at a cut, if one does.
 func (f *flow) outage(now, cut evidence.Time, cfg *Config) (ledger.Outage, bool) {
 	steady := f.beats >= steadyBeats && f.lastInput.Since(f.runFrom) >= max(steadyFor, 2*cfg.Lateness)
+	// A few beats far apart may be a cluster in input that is sparser still.
+	steady = steady && (f.longestPause <= 2*cfg.CutInterval || f.beats >= 2*steadyBeats)
 	switch {
 	case f.stale >= staleBacklog && now.Since(f.lastStale) <= cfg.Defaults.MissingAfter:
 		return ledger.Outage{From: f.newest, To: cut, Reason: verdict.NoTelemetry}, true

@@ -14,9 +14,13 @@ type gaps struct {
 	// bareLoss counts deliveries that have an id, but neither an acceptance nor a creation context, on
 	// queues where none has a context. Each may as well be a phantom.
 	loss, bareLoss loss
-	unseen         unseen
-	stragglers     stragglers
-	route          *forwardedRoute
+	// unseen is work that left the snapshots with no span of either side, and departed all that had left by the last cut.
+	unseen   streak
+	departed int64
+	// idleOffsets is gaps in the offsets that held no known work.
+	idleOffsets streak
+	stragglers  stragglers
+	route       *forwardedRoute
 
 	sampledAt, linksDroppedAt, skewedAt evidence.Time
 	hiddenOutcomeAt, reportedOutcomeAt  evidence.Time
@@ -29,6 +33,19 @@ type gaps struct {
 	lateLead [2]int
 	// newest is the latest observation of each side.
 	newest [2]evidence.Time
+}
+
+// streak counts signs that follow each other closely. The latest was at.
+type streak struct {
+	count int64
+	at    evidence.Time
+}
+
+func (s *streak) add(n int64, now evidence.Time, within time.Duration) {
+	if now.Since(s.at) > within {
+		s.count = 0
+	}
+	s.count, s.at = s.count+n, now
 }
 
 // blind is a time for which evidence may be missing. from moves up as late evidence fills it.

@@ -50,6 +50,7 @@ func (l *Ledger) noteOffset(c *consumer, k *clues, e *entry) {
 	if k.Offset > read.next && read.accepted != 0 && c.hasUnpartitionedWork() {
 		if len(c.offsetGaps) >= maxOffsetGaps {
 			c.offsetGaps = c.offsetGaps[1:]
+			l.noteIdleGap(c)
 		}
 		c.offsetGaps = append(c.offsetGaps, offsetGap{name, read.next, k.Offset - 1, read.accepted, accepted, k.At})
 	}
@@ -109,17 +110,43 @@ func (l *Ledger) followOffsetGaps(c *consumer) {
 				refs = within
 			}
 		}
-		if int64(len(refs)) > room {
+		if int64(len(refs)) > room || len(refs) > 0 && l.hasIdleGaps(c) && l.anyAfter(refs, c.readByAll()) {
 			return age > max(c.policy.Retention, c.policy.MissingAfter)
 		}
 		for _, r := range refs {
 			l.raise(r, overtaken, g.at)
 		}
 		// Where the record after the gap had no send, those in it may be yet to come.
-		awaitsSends := g.before > g.at && c.gaps.loss.covers(g.at) && age < c.policy.Retention/2
+		awaitsSends := g.before > g.at && (c.gaps.loss.covers(g.at) && age < c.policy.Retention/2 || l.isCatchingUp(c))
+		if len(refs) == 0 && g.before <= g.at && age > l.straggle() && age <= l.straggle()+l.now.Since(l.previous) {
+			l.noteIdleGap(c)
+		}
 		return !awaitsSends && (len(refs) > 0 || age > c.policy.MissingAfter)
 	})
 	l.flush()
+}
+
+// idleGapQuorum gaps that held no known work show that offsets are skipped as a rule, as for a transaction's
+// marker or a sampled trace. A gap then says nothing about work that a slower partition may still hold.
+const idleGapQuorum = 3
+
+func (l *Ledger) noteIdleGap(c *consumer) { c.gaps.idleOffsets.add(1, l.now, c.policy.Retention) }
+
+func (l *Ledger) hasIdleGaps(c *consumer) bool {
+	return c.gaps.idleOffsets.count >= idleGapQuorum && l.isRecent(c.gaps.idleOffsets.at, c)
+}
+
+// readByAll returns the acceptance that the group has reached in each partition that it is known to read.
+func (c *consumer) readByAll() evidence.Time {
+	reached := never
+	for _, read := range c.partitions {
+		reached = min(reached, read.accepted)
+	}
+	return reached
+}
+
+func (l *Ledger) anyAfter(refs []ref, at evidence.Time) bool {
+	return slices.ContainsFunc(refs, func(r ref) bool { return l.keyOf(r) > at })
 }
 
 // undeliveredBetween returns at most one more than limit.

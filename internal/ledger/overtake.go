@@ -18,6 +18,9 @@ func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext 
 	c, g := in.queue.consumer, &in.feed.grace
 	if t.doubt == overtaken {
 		g.learn(t.doubtAt, at, in.queue.policy)
+		if in.hidesPartitions() {
+			l.noteIdleGap(c)
+		}
 	}
 	g.passedAt = max(g.passedAt, min(l.evidenceAt, at))
 	l.noteNews(c)

@@ -29,28 +29,19 @@ func (ln *lane) stoppedSamplingBy(at evidence.Time) bool {
 // unseenQuorum jobs within the retention are more than chance.
 const unseenQuorum = 3
 
-// unseen follows the work that snapshots listed and that left them with no span of either side.
-type unseen struct {
-	// departed is the consumer's total at the last cut. recent counts a run of them, the latest of which was at.
-	departed, recent int64
-	at               evidence.Time
-}
-
 // reviewUnseen detects sampling that keeps whole traces and leaves no mark, which only snapshots can show.
 func (l *Ledger) reviewUnseen(c *consumer) {
-	g, u := &c.gaps, &c.gaps.unseen
+	g := &c.gaps
 	var departed int64
 	for _, q := range c.queues {
 		departed += q.settled[EndDeparted]
 	}
-	fresh := departed - u.departed
-	if u.departed = departed; fresh <= 0 || c.coverage.joinedAt == 0 || g.hiddenOutcomeAt != 0 || l.isRecent(g.lastUnwatched(), c) {
+	fresh := departed - g.departed
+	traced := c.coverage.producersNameWork && c.crew.showsOutcomes && g.hiddenOutcomeAt == 0
+	if g.departed = departed; fresh <= 0 || !traced || l.isRecent(g.lastUnwatched(), c) {
 		return
 	}
-	if !l.isRecent(u.at, c) {
-		u.recent = 0
-	}
-	if u.recent, u.at = u.recent+fresh, l.now; u.recent >= unseenQuorum {
+	if g.unseen.add(fresh, l.now, c.policy.Retention); g.unseen.count >= unseenQuorum {
 		g.sampledAt = l.now
 	}
 }

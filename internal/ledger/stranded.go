@@ -49,9 +49,7 @@ func (l *Ledger) strandedIn(in *route) (refs []ref) {
 func (in *route) leftBehindUpTo() evidence.Time {
 	passed := never
 	if c := in.queue.consumer; c.takes && in.hidesPartitions() {
-		for _, read := range c.partitions {
-			passed = min(passed, read.accepted)
-		}
+		passed = c.readByAll()
 	} else if !c.takes {
 		for _, f := range in.feed.lane.owed {
 			passed = min(passed, f.since)
