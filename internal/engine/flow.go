@@ -13,8 +13,10 @@ import (
 type flow struct {
 	// A run of input began at runFrom and has so far had input in beats distinct cut intervals.
 	runFrom, lastInput evidence.Time
-	beats              int64
-	longestPause       time.Duration
+	// The latest outage began at silentFrom and ended at resumed.
+	silentFrom, resumed evidence.Time
+	beats               int64
+	longestPause        time.Duration
 	// stale counts the observations since the last timely one, the latest of which came at lastStale.
 	stale             int64
 	lastStale, newest evidence.Time
@@ -29,7 +31,7 @@ const (
 )
 
 func (f *flow) walk(c *wire.Codec) {
-	wire.Number(c, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest)
+	wire.Number(c, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest, &f.silentFrom, &f.resumed)
 	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
 }
 
@@ -43,8 +45,19 @@ func (f *flow) silence(cfg *Config) time.Duration {
 	return max(cfg.Lateness, intervals*cfg.CutInterval, 4*f.longestPause+4*steadyBeats*f.longestPause/time.Duration(max(f.beats, steadyBeats)))
 }
 
+// isSilent reports whether steady input has stopped.
+func (f *flow) isSilent(now evidence.Time, cfg *Config) bool {
+	steady := f.beats >= steadyBeats && f.lastInput.Since(f.runFrom) >= max(steadyFor, 2*cfg.Lateness)
+	// A few beats far apart may be a cluster in input that is sparser still.
+	steady = steady && (f.longestPause <= 2*cfg.CutInterval || f.beats >= 2*steadyBeats)
+	return steady && now.Since(f.lastInput) > f.silence(cfg)
+}
+
 func (f *flow) noteInput(now evidence.Time, cfg *Config) {
 	pause, interval := now.Since(f.lastInput), evidence.Time(cfg.CutInterval)
+	if f.isSilent(now, cfg) {
+		f.silentFrom, f.resumed = f.lastInput, now
+	}
 	switch {
 	case pause > max(f.silence(cfg), 12*cfg.CutInterval):
 		f.runFrom, f.beats, f.longestPause = now, 1, 0
@@ -69,14 +82,14 @@ func (f *flow) noteEvidence(count int64, newest, now evidence.Time, backlogAge t
 
 // outage returns the gap that holds at a cut, if one does.
 func (f *flow) outage(now, cut evidence.Time, cfg *Config) (ledger.Outage, bool) {
-	steady := f.beats >= steadyBeats && f.lastInput.Since(f.runFrom) >= max(steadyFor, 2*cfg.Lateness)
-	// A few beats far apart may be a cluster in input that is sparser still.
-	steady = steady && (f.longestPause <= 2*cfg.CutInterval || f.beats >= 2*steadyBeats)
 	switch {
 	case f.stale >= staleBacklog && now.Since(f.lastStale) <= cfg.Defaults.MissingAfter:
 		return ledger.Outage{From: f.newest, To: cut, Reason: verdict.NoTelemetry}, true
-	case steady && now.Since(f.lastInput) > f.silence(cfg):
+	case f.isSilent(now, cfg):
 		return ledger.Outage{From: f.lastInput, To: now, Reason: verdict.NoTelemetry}, true
+	case f.resumed != 0 && now.Since(f.resumed) < cfg.CutInterval:
+		// The outage went on past the last cut.
+		return ledger.Outage{From: f.silentFrom, To: f.resumed, Reason: verdict.NoTelemetry}, true
 	}
 	return ledger.Outage{}, false
 }

@@ -171,6 +171,7 @@ func (l *Ledger) enterLane(head ref, ln *lane, partition string) {
 		l.touch(r)
 		p = l.progressOf(e)
 		l.uncountOrphan(p, from.consumer)
+		l.noteNews(from.consumer)
 		p.marks &^= isStranger
 		if !from.consumer.takes {
 			continue

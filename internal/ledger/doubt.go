@@ -52,6 +52,18 @@ func (l *Ledger) dueAt(t *terms, in *route) evidence.Time {
 	return t.doubtAt
 }
 
+// knownHabits is how much work a queue must have had for its past to say how late work can turn up.
+const knownHabits = 1000
+
+// latestNews returns by when doubted work would have been seen if it were healthy. A later outage hid nothing of it.
+func (l *Ledger) latestNews(t *terms, in *route) evidence.Time {
+	g, q := &in.feed.grace, in.queue
+	if t.doubt != overtaken || q.accepted < knownHabits {
+		return never
+	}
+	return g.begins(t.doubtAt).Add(l.settling() + max(q.consumer.crew.runWindow(), 2*g.longest.wait, g.usual(l.now)))
+}
+
 func (l *Ledger) placeDoubted(r ref, e *entry, t *terms, in *route) (spot, evidence.Time) {
 	q := in.queue
 	switch {
@@ -77,7 +89,7 @@ func (l *Ledger) placeDoubted(r ref, e *entry, t *terms, in *route) (spot, evide
 		return spotOvertaken, t.doubtAt
 	case l.now < due:
 		return spotDoubted, due
-	case t.doubt.isProven() || !l.awaitsEvidence(q.consumer, l.lastChange(e), due):
+	case t.doubt.isProven() || !l.awaitsEvidenceFrom(q.consumer, l.lastChange(e), l.latestNews(t, in), due):
 		l.undecided = append(l.undecided, r)
 	}
 	return spotDoubted, l.now + 1
@@ -147,7 +159,7 @@ func (l *Ledger) excuseFor(e *entry, p *progress, t *terms, q *queue, record *lo
 	if t.doubt.isProven() {
 		return ""
 	}
-	if b := c.gaps.blindAfter(since); b != nil {
+	if b := c.gaps.blindBetween(since, l.latestNews(t, l.routeOf(e))); b != nil {
 		return verdict.Gaps[b.gap]
 	}
 	switch {

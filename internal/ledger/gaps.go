@@ -17,7 +17,7 @@ type gaps struct {
 	// unseen is work that left the snapshots with no span of either side, and departed all that had left by the last cut.
 	unseen   streak
 	departed int64
-	// idleOffsets is gaps in the offsets that held no known work.
+	// idleOffsets is skipped offsets that held no known work.
 	idleOffsets streak
 	stragglers  stragglers
 	route       *forwardedRoute
@@ -71,7 +71,10 @@ func withBlind(blinds []blind, b blind) []blind {
 		}
 	}
 	if len(blinds) == maxBlinds {
-		// The oldest can go: a later one excuses all that it did.
+		// The next oldest takes over what the oldest excused.
+		if !blinds[0].isFilled() && !blinds[1].isFilled() {
+			blinds[1].from = min(blinds[1].from, blinds[0].from)
+		}
 		blinds = slices.Delete(blinds, 0, 1)
 	}
 	return append(blinds, b)
@@ -102,9 +105,11 @@ func (l *Ledger) Declare(o Outage) {
 }
 
 // blindAfter returns the latest unfilled blind that ends at or after a time, or nil.
-func (g *gaps) blindAfter(at evidence.Time) (latest *blind) {
+func (g *gaps) blindAfter(at evidence.Time) *blind { return g.blindBetween(at, never) }
+
+func (g *gaps) blindBetween(from, to evidence.Time) (latest *blind) {
 	for i := range g.blinds {
-		if b := &g.blinds[i]; b.to >= at && !b.isFilled() && (latest == nil || b.to > latest.to) {
+		if b := &g.blinds[i]; b.to >= from && b.from <= to && !b.isFilled() && (latest == nil || b.to > latest.to) {
 			latest = b
 		}
 	}
@@ -238,13 +243,18 @@ func (l *Ledger) isCatchingUp(c *consumer) bool {
 
 // awaitsEvidence reports whether news of work last heard of at since may only be held up.
 func (l *Ledger) awaitsEvidence(c *consumer, since, due evidence.Time) bool {
+	return l.awaitsEvidenceFrom(c, since, never, due)
+}
+
+// awaitsEvidenceFrom is for news that would be timed no later than until.
+func (l *Ledger) awaitsEvidenceFrom(c *consumer, since, until, due evidence.Time) bool {
 	if l.final {
 		return false
 	}
 	if route := c.gaps.route; route != nil && route.last < due || l.now < l.heldUntil {
 		return true
 	}
-	if b := c.gaps.blindAfter(since); b != nil && l.isWithin(b.to, max(c.policy.MissingAfter, l.settling())) {
+	if b := c.gaps.blindBetween(since, until); b != nil && l.isWithin(b.to, max(c.policy.MissingAfter, l.settling())) {
 		return true
 	}
 	return l.isWithin(c.gaps.behindAt, l.settling()) || l.now < since.Add(l.stragglersTake(c))

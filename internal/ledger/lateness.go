@@ -25,6 +25,7 @@ func (l *Ledger) noteArrival(c *consumer, o *evidence.Observation) {
 	switch {
 	case late == 0 || o.At > g.newest[side] && late <= l.BacklogAge():
 		g.lateLead[side]--
+		g.stragglers.suspect = late
 	case o.At >= g.newest[side]:
 		g.lateLead[side]++
 	default:
@@ -35,7 +36,7 @@ func (l *Ledger) noteArrival(c *consumer, o *evidence.Observation) {
 	}
 }
 
-// stragglers is about single pieces of evidence that come long after their cut, among timely ones.
+// stragglers is about evidence that comes after its cut, and is no old backlog.
 type stragglers struct {
 	// longest is their lateness over a run of so many cuts, the latest of which was at.
 	longest time.Duration

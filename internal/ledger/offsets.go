@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -50,7 +51,7 @@ func (l *Ledger) noteOffset(c *consumer, k *clues, e *entry) {
 	if k.Offset > read.next && read.accepted != 0 && c.hasUnpartitionedWork() {
 		if len(c.offsetGaps) >= maxOffsetGaps {
 			c.offsetGaps = c.offsetGaps[1:]
-			l.noteIdleGap(c)
+			l.noteIdleOffsets(c, 1)
 		}
 		c.offsetGaps = append(c.offsetGaps, offsetGap{name, read.next, k.Offset - 1, read.accepted, accepted, k.At})
 	}
@@ -91,46 +92,67 @@ func (c *consumer) fillOffset(partition string, offset int64) {
 	}
 }
 
-// followOffsetGaps finds overtaken work where sends do not show their partition. Undelivered work is
-// blamed on a gap only when no more of it was sent at that time than the gaps of that time can hold.
+// followOffsetGaps finds overtaken work where sends do not show their partition.
 func (l *Ledger) followOffsetGaps(c *consumer) {
+	// Gaps that come as a rule are too many to keep, and there is one for any work that all partitions have passed.
+	if l.hasIdleGaps(c) && len(c.partitions) > 0 {
+		for _, r := range l.undeliveredBetween(c, 0, c.readByAll().Add(-sendJitter), math.MaxInt32) {
+			l.raise(r, overtaken, l.now)
+		}
+	}
 	gaps := slices.Clone(c.offsetGaps)
 	c.offsetGaps = slices.DeleteFunc(c.offsetGaps, func(g offsetGap) bool {
 		var room int64
 		for _, other := range gaps {
 			if other.after <= g.before && g.after <= other.before {
-				room += other.last - other.first + 1
+				room += other.size()
 			}
 		}
-		age := l.now.Since(g.at)
-		refs := l.undeliveredBetween(c, g.after.Add(-sendJitter), g.before.Add(sendJitter), room)
-		if int64(len(refs)) > room && (l.final || age > c.policy.MissingAfter/2) {
-			// By now these are not merely on their way, so the gap's exact bounds must choose among them.
-			if within := l.undeliveredBetween(c, g.after, g.before, room); len(within) > 0 {
-				refs = within
-			}
-		}
-		if int64(len(refs)) > room || len(refs) > 0 && l.hasIdleGaps(c) && l.anyAfter(refs, c.readByAll()) {
-			return age > max(c.policy.Retention, c.policy.MissingAfter)
-		}
-		for _, r := range refs {
-			l.raise(r, overtaken, g.at)
-		}
-		// Where the record after the gap had no send, those in it may be yet to come.
-		awaitsSends := g.before > g.at && (c.gaps.loss.covers(g.at) && age < c.policy.Retention/2 || l.isCatchingUp(c))
-		if len(refs) == 0 && g.before <= g.at && age > l.straggle() && age <= l.straggle()+l.now.Since(l.previous) {
-			l.noteIdleGap(c)
-		}
-		return !awaitsSends && (len(refs) > 0 || age > c.policy.MissingAfter)
+		return l.blame(c, g, room)
 	})
 	l.flush()
 }
 
-// idleGapQuorum gaps that held no known work show that offsets are skipped as a rule, as for a transaction's
+func (g *offsetGap) size() int64 { return g.last - g.first + 1 }
+
+// lacksSend reports whether the record after the gap came with no send, so that before is only a guess.
+func (g *offsetGap) lacksSend() bool { return g.before > g.at }
+
+// blame raises doubt about the undelivered work of a gap's time, if there is no more of it than the gaps of that
+// time have room for. It reports whether the gap is done with.
+func (l *Ledger) blame(c *consumer, g offsetGap, room int64) (done bool) {
+	age := l.now.Since(g.at)
+	refs := l.undeliveredBetween(c, g.after.Add(-sendJitter), g.before.Add(sendJitter), room)
+	if isNew := g.at > l.previous; isNew && !g.lacksSend() && int64(len(refs)) < g.size() {
+		l.noteIdleOffsets(c, g.size()-int64(len(refs)))
+	}
+	if int64(len(refs)) > room && (l.final || age > c.policy.MissingAfter/2) {
+		// By now these are not merely on their way, so the gap's exact bounds must choose among them.
+		if within := l.undeliveredBetween(c, g.after, g.before, room); len(within) > 0 {
+			refs = within
+		}
+	}
+	vague := l.hasIdleGaps(c) || g.lacksSend() && !c.coverage.sendsLag
+	if int64(len(refs)) > room || vague && l.anyAfter(refs, c.readByAll()) {
+		return age > max(c.policy.Retention, c.policy.MissingAfter)
+	}
+	for _, r := range refs {
+		l.raise(r, overtaken, g.at)
+	}
+	if borrowed := int64(len(refs)) - g.size(); borrowed > 0 {
+		l.noteIdleOffsets(c, -borrowed) // The gaps that these belong to will seem empty.
+	}
+	awaitsSends := g.lacksSend() && (c.gaps.loss.covers(g.at) && age < c.policy.Retention/2 || l.isCatchingUp(c))
+	return !awaitsSends && (len(refs) > 0 || age > c.policy.MissingAfter)
+}
+
+// idleGapQuorum skipped offsets that held no known work show that offsets are skipped as a rule, as for a transaction's
 // marker or a sampled trace. A gap then says nothing about work that a slower partition may still hold.
 const idleGapQuorum = 3
 
-func (l *Ledger) noteIdleGap(c *consumer) { c.gaps.idleOffsets.add(1, l.now, c.policy.Retention) }
+func (l *Ledger) noteIdleOffsets(c *consumer, n int64) {
+	c.gaps.idleOffsets.add(n, l.now, c.policy.Retention)
+}
 
 func (l *Ledger) hasIdleGaps(c *consumer) bool {
 	return c.gaps.idleOffsets.count >= idleGapQuorum && l.isRecent(c.gaps.idleOffsets.at, c)

@@ -19,7 +19,7 @@ func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext 
 	if t.doubt == overtaken {
 		g.learn(t.doubtAt, at, in.queue.policy)
 		if in.hidesPartitions() {
-			l.noteIdleGap(c)
+			l.noteIdleOffsets(c, 1)
 		}
 	}
 	g.passedAt = max(g.passedAt, min(l.evidenceAt, at))
