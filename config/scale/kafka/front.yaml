@@ -36,7 +36,7 @@ exporters:
       enabled: false
     producer:
       required_acks: all
-      compression: zstd
+      compression: snappy
       # Create the topic yourself, with more partitions than you will ever have ledgers.
       allow_auto_topic_creation: false
   nop:

@@ -38,7 +38,7 @@ exporters:
       otlp:
         tls:
           insecure: true
-        compression: zstd
+        compression: snappy
         sending_queue:
           enabled: false
         # The sender retries instead, so that a front holds nothing that it could lose.
