@@ -31,6 +31,8 @@ type front struct {
 	interval  time.Duration
 
 	observations, unreadable atomic.Int64
+	// refused says that a sender has been turned away since the last keepalives were due.
+	refused atomic.Bool
 
 	// Senders hold mu for reading, so that the pipeline is not shut down under them.
 	mu   sync.RWMutex
@@ -83,6 +85,10 @@ func (f *front) keepAlive(ctx context.Context) {
 	for {
 		select {
 		case <-ticker.C:
+			// A keepalive says that silence means idleness, which is untrue while senders are held up.
+			if f.refused.Swap(false) {
+				continue
+			}
 			// A failure is counted and logged, and the next tick makes up for it.
 			round, cancel := context.WithTimeout(ctx, f.interval)
 			_ = f.send(round, f.packer.Keepalives(time.Now(), f.interval))
@@ -94,11 +100,11 @@ func (f *front) keepAlive(ctx context.Context) {
 }
 
 func (f *front) readTraces(ctx context.Context, td ptrace.Traces) error {
-	return f.send(ctx, pack(f, td, f.extractor.Traces))
+	return f.handOn(ctx, pack(f, td, f.extractor.Traces))
 }
 
 func (f *front) readMetrics(ctx context.Context, md pmetric.Metrics) error {
-	return f.send(ctx, pack(f, md, f.extractor.Metrics))
+	return f.handOn(ctx, pack(f, md, f.extractor.Metrics))
 }
 
 func (f *front) readLogs(ctx context.Context, ld plog.Logs, onOutputPipeline bool) (plog.Logs, error) {
@@ -106,7 +112,7 @@ func (f *front) readLogs(ctx context.Context, ld plog.Logs, onOutputPipeline boo
 	if onOutputPipeline && len(packed.Requests) > 0 {
 		ld = forward.MarkRead(ld)
 	}
-	return ld, f.send(ctx, packed)
+	return ld, f.handOn(ctx, packed)
 }
 
 func pack[T any](f *front, data T, extract func(T, time.Time, evidence.Sink) profile.Stats) forward.Packed {
@@ -116,6 +122,14 @@ func pack[T any](f *front, data T, extract func(T, time.Time, evidence.Sink) pro
 		f.observations.Add(stats.Observations)
 		f.unreadable.Add(stats.Malformed)
 	})
+}
+
+func (f *front) handOn(ctx context.Context, packed forward.Packed) error {
+	err := f.send(ctx, packed)
+	if err != nil {
+		f.refused.Store(true)
+	}
+	return err
 }
 
 func (f *front) send(ctx context.Context, packed forward.Packed) error {

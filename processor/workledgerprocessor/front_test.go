@@ -91,6 +91,22 @@ func TestAFrontAcknowledgesOnlyWhatItHasHandedOn(t *testing.T) {
 	})
 }
 
+func TestAFrontThatTurnsSendersAwayVouchesForNoRoute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newFrontRig(t)
+		out := r.pipes["logs/evidence"]
+		require.NoError(t, r.pipes["traces"].takeTraces(send("kafka", "orders", "a")))
+		out.refuse(errBusy)
+		require.Error(t, r.pipes["traces"].takeTraces(send("kafka", "orders", "b")))
+		out.setGate(nil)
+		out.logs.Reset()
+		pass(10 * time.Second)
+		assert.Empty(t, out.routes())
+		pass(10 * time.Second)
+		assert.Equal(t, []string{"kafka/orders"}, out.routes())
+	})
+}
+
 func TestALedgerTakesForwardedEvidenceOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// With one logs pipeline, the application's own events follow their evidence to the ledger.
