@@ -102,6 +102,9 @@ func (l *Ledger) followOffsetGaps(c *consumer) {
 	}
 	gaps := slices.Clone(c.offsetGaps)
 	c.offsetGaps = slices.DeleteFunc(c.offsetGaps, func(g offsetGap) bool {
+		if l.countIdleOffsets(c, g); l.hasIdleGaps(c) {
+			return true
+		}
 		var room int64
 		for _, other := range gaps {
 			if other.after <= g.before && g.after <= other.before {
@@ -122,17 +125,14 @@ func (g *offsetGap) lacksSend() bool { return g.before > g.at }
 // time have room for. It reports whether the gap is done with.
 func (l *Ledger) blame(c *consumer, g offsetGap, room int64) (done bool) {
 	age := l.now.Since(g.at)
-	refs := l.undeliveredBetween(c, g.after.Add(-sendJitter), g.before.Add(sendJitter), room)
-	if isNew := g.at > l.previous; isNew && !g.lacksSend() && int64(len(refs)) < g.size() {
-		l.noteIdleOffsets(c, g.size()-int64(len(refs)))
-	}
+	refs := l.undeliveredAround(c, g, room)
 	if int64(len(refs)) > room && (l.final || age > c.policy.MissingAfter/2) {
 		// By now these are not merely on their way, so the gap's exact bounds must choose among them.
 		if within := l.undeliveredBetween(c, g.after, g.before, room); len(within) > 0 {
 			refs = within
 		}
 	}
-	vague := l.hasIdleGaps(c) || g.lacksSend() && !c.coverage.sendsLag
+	vague := g.lacksSend() && !c.coverage.sendsLag
 	if int64(len(refs)) > room || vague && l.anyAfter(refs, c.readByAll()) {
 		return age > max(c.policy.Retention, c.policy.MissingAfter)
 	}
@@ -149,6 +149,14 @@ func (l *Ledger) blame(c *consumer, g offsetGap, room int64) (done bool) {
 // idleGapQuorum skipped offsets that held no known work show that offsets are skipped as a rule, as for a transaction's
 // marker or a sampled trace. A gap then says nothing about work that a slower partition may still hold.
 const idleGapQuorum = 3
+
+func (l *Ledger) countIdleOffsets(c *consumer, g offsetGap) {
+	if isNew := g.at > l.previous; isNew && !g.lacksSend() {
+		if idle := g.size() - int64(len(l.undeliveredAround(c, g, g.size()))); idle > 0 {
+			l.noteIdleOffsets(c, idle)
+		}
+	}
+}
 
 func (l *Ledger) noteIdleOffsets(c *consumer, n int64) {
 	c.gaps.idleOffsets.add(n, l.now, c.policy.Retention)
@@ -169,6 +177,10 @@ func (c *consumer) readByAll() evidence.Time {
 
 func (l *Ledger) anyAfter(refs []ref, at evidence.Time) bool {
 	return slices.ContainsFunc(refs, func(r ref) bool { return l.keyOf(r) > at })
+}
+
+func (l *Ledger) undeliveredAround(c *consumer, g offsetGap, limit int64) []ref {
+	return l.undeliveredBetween(c, g.after.Add(-sendJitter), g.before.Add(sendJitter), limit)
 }
 
 // undeliveredBetween returns at most one more than limit.
