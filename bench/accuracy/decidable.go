@@ -216,6 +216,9 @@ func (v *view) offsetsShow(job int) (at time.Duration) {
 				return never
 			}
 			i := v.watched[n]
+			if v.shown[i] == never && !v.followsShown(n) {
+				return never // It leaves no gap, so it stays a suspect for this one.
+			}
 			if at = max(at, min(v.shown[i], v.overtaken[i])); v.shown[i] != never && v.jobs[i].partition == v.jobs[job].partition {
 				break
 			}
@@ -234,4 +237,10 @@ func (v *view) offsetsShow(job int) (at time.Duration) {
 		}
 	}
 	return never
+}
+
+// followsShown reports whether a worker was seen with watched work of the same partition before this place in watched.
+func (v *view) followsShown(place int) bool {
+	partition := v.jobs[v.watched[place]].partition
+	return slices.ContainsFunc(v.watched[:place], func(i int) bool { return v.jobs[i].partition == partition && v.shown[i] != never })
 }

@@ -53,7 +53,7 @@ func (l *Ledger) noteOffset(c *consumer, k *clues, e *entry) {
 			c.offsetGaps = c.offsetGaps[1:]
 			l.noteIdleOffsets(c, 1)
 		}
-		c.offsetGaps = append(c.offsetGaps, offsetGap{name, read.next, k.Offset - 1, read.accepted, accepted, k.At})
+		c.offsetGaps = append(c.offsetGaps, offsetGap{name, read.next, k.Offset - 1, min(read.accepted, accepted), max(read.accepted, accepted), k.At})
 	}
 	if read.next = k.Offset + 1; e.is(isProduced) {
 		read.accepted = accepted
@@ -107,7 +107,7 @@ func (l *Ledger) followOffsetGaps(c *consumer) {
 		}
 		var room int64
 		for _, other := range gaps {
-			if other.after <= g.before && g.after <= other.before {
+			if other.after <= g.before.Add(sendJitter) && g.after <= other.before.Add(sendJitter) {
 				room += other.size()
 			}
 		}
