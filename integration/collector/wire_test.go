@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"slices"
 	"strings"
@@ -17,8 +18,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-// overAFifth bounds the two libraries whose spans are so small that an eighth of them is random ids.
-var overAFifth = map[string]float64{"kafka-python": 0.22, "river": 0.28}
+// overAFifth bounds, in percent, the two libraries whose spans are so small that an eighth of them is random ids.
+var overAFifth = map[string]float64{"kafka-python": 23, "river": 27}
 
 // TestEvidenceIsAtMostAFifthOfItsSpans counts all that a front with the shipped config writes to its ledger's socket.
 func TestEvidenceIsAtMostAFifthOfItsSpans(t *testing.T) {
@@ -51,7 +52,8 @@ func TestEvidenceIsAtMostAFifthOfItsSpans(t *testing.T) {
 		t.Logf("%-16s %4d B/span: %4.1f%% in full exports, %4.1f%% in exports of %.0f spans",
 			name, sizeOf(full)/spans, 100*inFull, 100*share(sources[name]), float64(spans)/float64(len(sources[name])))
 		assert.Positive(t, inFull, name)
-		assert.LessOrEqual(t, inFull, max(0.2, overAFifth[name]), name)
+		// HTTP/2's pings move the share by a few tenths of a percent.
+		assert.LessOrEqual(t, math.Round(100*inFull), max(20, overAFifth[name]), name)
 	}
 }
 

@@ -2,6 +2,7 @@ package workledgerprocessor
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -188,5 +189,16 @@ func TestABacklogLargerThanTheInboxWaitsAndIsNotLost(t *testing.T) {
 		assert.Positive(t, waits)
 		assert.Zero(t, ledger.own("refused"))
 		assert.EqualValues(t, steps*jobsPerStep, slices.Max(ledger.pipes["metrics"].accepted()))
+	})
+}
+
+func TestSystemsAreDividedAsDocumented(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newFrontRig(t)
+		want := []string{"kafka/q", "aws_sqs/q", "jms/q", "bullmq/q", "celery/q", "sidekiq/q", "active_job/q", "rabbitmq", "gcp_pubsub", "river", "nats"}
+		for _, route := range want {
+			require.NoError(t, r.pipes["traces"].takeTraces(send(strings.TrimSuffix(route, "/q"), "q", "a")))
+		}
+		assert.Equal(t, want, r.pipes["logs/evidence"].routes())
 	})
 }
