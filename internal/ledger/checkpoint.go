@@ -296,7 +296,7 @@ func (s *saved) crew(w *crew) {
 func (s *saved) snapshots(state *snapshots) {
 	s.times(&state.firstAt, &state.at, &state.comparedAt, &state.failedAt, &state.terminalFrom)
 	wire.Number(s.Codec, &state.interval, &state.skew)
-	s.Flags(&state.accepting)
+	s.Flags(&state.accepting, &state.reorders)
 	wire.List(s.Codec, &state.assemblies, s.assembly)
 }
 

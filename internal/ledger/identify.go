@@ -145,7 +145,9 @@ func (l *Ledger) joinContext(head ref, k *clues) {
 		// What looked like a producer was the outer span of a nested delivery.
 		l.recontext(head, k.creation)
 	case k.creation.IsZero() || k.creation.Span == p.span && !p.has(ownContext):
-	case k.consumer != nil && e.creation.IsZero():
+	case k.consumer != nil && e.creation.IsZero(),
+		// A row's context may be a retry's. That of the first delivery is the producer's.
+		k.Kind == evidence.Processed && k.Attempt == 1 && e.is(onlyListed):
 		l.recontext(head, k.creation)
 	case k.consumer != nil:
 		if e.is(isRefused) {

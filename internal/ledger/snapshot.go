@@ -16,8 +16,8 @@ type snapshots struct {
 	interval, skew                    time.Duration
 	// terminalFrom is since when, with no break, snapshots have listed all ended work; zero if they do not.
 	terminalFrom evidence.Time
-	// accepting says that rows give their acceptance.
-	accepting bool
+	// accepting says that rows give their acceptance, and reorders that one has shown work waiting long after later work ran.
+	accepting, reorders bool
 
 	assemblies []*assembly
 	// listed holds the entries of the snapshot at, until the cut's end compares the others with it.
@@ -58,7 +58,8 @@ func (s *snapshots) isIncomplete(now evidence.Time, p *policy.Policy) bool {
 // snapshotsDecide reports whether the broker's lists, and not the order of deliveries, say what is missing.
 func (q *queue) snapshotsDecide(now evidence.Time) bool {
 	s := q.snapshots()
-	return s.isFresh(now, q.policy) || s.at != 0 && s.isIncomplete(now, q.policy)
+	return s.isFresh(now, q.policy) || s.at != 0 && s.isIncomplete(now, q.policy) ||
+		s.reorders && now.Since(s.at) <= q.policy.Retention
 }
 
 func (l *Ledger) addPage(o *evidence.Observation, b *binding) {
@@ -189,6 +190,9 @@ func (l *Ledger) compare(c *consumer, s *snapshots) {
 			continue
 		}
 		for _, in := range q.routes {
+			if first := in.lines[freshLine].first(); first != 0 && l.entries.at(first).is(isMarked) {
+				s.reorders = s.reorders || in.frontier.Since(l.keyOf(first)) > max(2*s.skew, l.straggle())
+			}
 			// What the broker still holds was not lost when it was passed over.
 			in.frontier, in.steps = 0, in.steps[:0]
 			refs = in.appendOpen(refs[:0])

@@ -201,6 +201,10 @@ func (r *recording) rows(s step) []any {
 		row := map[string]any{"id": id, "state": state}
 		for _, part := range parts[1:] {
 			key, text, _ := strings.Cut(part, "=")
+			if key == "context" {
+				row["traceparent"] = "00-" + r.labelled[text].TraceID().String() + "-" + r.labelled[text].SpanID().String() + "-01"
+				continue
+			}
 			if columnOf[key] == "" {
 				panic("unknown column in " + name)
 			}

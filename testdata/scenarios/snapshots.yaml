@@ -351,3 +351,30 @@ steps:
 expect:
   - {at: 11m, starvation: uncertain no_queue_evidence}
   - {at: 12m, starvation: healthy, findings: [lost missing confirmed]}
+---
+name: work that snapshots showed passed over is not accused when they pause
+steps:
+  - 0s send low
+  - 10s..25m/10s traffic m#
+  - 35s..5m/1m snapshot low:queued
+expect:
+  - {at: 24m, conservation: unverifiable no_queue_evidence, findings: []}
+---
+name: once snapshots of a queue that kept its order have stopped, spans name a loss
+steps:
+  - 10s..25m/10s traffic m#
+  - 35s..5m/1m snapshot
+  - 6m5s send lost
+expect:
+  - {at: 24m, findings: [lost missing overtaken]}
+---
+name: a row that carries its retry's context is counted once, though the spans of its batch come late
+only: processor
+steps:
+  - 0s send a b batch=true omit=id delay=2m
+  - 1s process a attempt=1 error=Boom delay=90s
+  - 1s receive as=retry dropped=true
+  - 2s process b attempt=1 delay=90s
+  - 20s snapshot a:queued,attempt=1,accepted=0s,context=retry
+expect:
+  - {at: 3m, accepted: 2}
