@@ -136,7 +136,7 @@ func (j *judge) finish(c *condition) *score {
 	for i := range j.last.Queues {
 		q := &j.last.Queues[i]
 		// With no sign of span loss, a retry whose span was dropped cannot be told from a long backoff.
-		inBackoff := c.dropped+c.droppedExports > 0 && j.warnedAt == never && q.Starvation.Name == verdict.Waiting
+		inBackoff := (c.dropped+c.droppedExports > 0 || c.outage.lost) && j.warnedAt == never && q.Starvation.Name == verdict.Waiting
 		if j.hasHiddenLoss(groupOf(q.Key)) || inBackoff {
 			continue
 		}
