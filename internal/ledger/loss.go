@@ -36,8 +36,8 @@ type sighting struct {
 }
 
 const (
-	// fewOrphans give no rate worth the name.
-	fewOrphans = 3
+	// fewOrphans give no rate worth the name, and manyOrphans a fair one.
+	fewOrphans, manyOrphans = 3, 16
 	// Loss is over at the latest after this many clean deliveries, or this long. What is rarer makes
 	// fewer than two false findings in 100,000 messages.
 	longestCleanRun    = 20_000
@@ -105,7 +105,7 @@ func (s *loss) isActive() bool { return s.orphans > 0 && s.endedAt == 0 }
 // isHeavy reports whether so many producer spans are missing that the ledger sees only a part of the queue.
 func (s *loss) isHeavy() bool { return s.isActive() && s.wasHeavy() }
 
-func (s *loss) wasHeavy() bool { return s.orphans >= 16 && s.rate() > 0.2 }
+func (s *loss) wasHeavy() bool { return s.orphans >= manyOrphans && s.rate() > 0.2 }
 
 // covers reports whether spans were being lost at some time after since.
 func (s *loss) covers(since evidence.Time) bool {
@@ -238,7 +238,7 @@ func (l *Ledger) wasBacklog(s *loss, c *consumer) bool {
 		return false
 	}
 	horizon := l.backlogHorizon(c)
-	return last <= horizon && l.now.Since(horizon) >= wait/2 && (s.orphans < 8 || s.excused < s.orphans/2)
+	return last <= horizon && l.now.Since(horizon) >= wait/2 && (s.orphans < manyOrphans || s.excused < s.orphans/2)
 }
 
 // revokeExcuses has the doubts that span loss had excused decided again.
