@@ -31,6 +31,8 @@ func TestADamagedFileIsSetAsideAndTheCollectorStarts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newCollector(t, "LATENESS=1s")
 			c.stop()
+			c.backend = newBackend(t)
+			c.env = append(c.env, "BACKEND="+c.url)
 			path := filepath.Join(c.dir, "processor_work_ledger_")
 			file, err := os.ReadFile(path)
 			require.NoError(t, err)

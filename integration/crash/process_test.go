@@ -50,9 +50,10 @@ type collector struct {
 	t            *testing.T
 	dir, address string
 	// env fills in testdata/collector.yaml.
-	env    []string
-	cmd    *exec.Cmd
-	exited chan struct{}
+	env     []string
+	cmd     *exec.Cmd
+	exited  chan struct{}
+	readyAt time.Time
 }
 
 func newCollector(t *testing.T, env ...string) *collector {
@@ -110,6 +111,7 @@ func (c *collector) isReadyAfter(action func()) bool {
 	before := c.timesReady()
 	action()
 	await(c.t, "the Collector is ready", func() bool { return c.timesReady() > before || c.hasExited() })
+	c.readyAt = time.Now()
 	return !c.hasExited()
 }
 
@@ -118,6 +120,10 @@ func (c *collector) comesUp() bool { return c.isReadyAfter(c.launch) }
 func (c *collector) start() { require.True(c.t, c.comesUp(), "the Collector did not start") }
 
 func (c *collector) signal(s syscall.Signal) {
+	if s != syscall.SIGKILL {
+		// The Collector says that it is ready just before it begins to catch signals.
+		time.Sleep(time.Until(c.readyAt.Add(500 * time.Millisecond)))
+	}
 	if err := c.cmd.Process.Signal(s); !errors.Is(err, os.ErrProcessDone) {
 		require.NoError(c.t, err)
 	}
