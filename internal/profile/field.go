@@ -21,6 +21,7 @@ const (
 	fieldGroup
 	fieldClass
 	fieldKey
+	fieldSender
 	fieldPartition
 	fieldWorker
 	fieldService
@@ -51,7 +52,7 @@ const (
 var fieldNames = map[string]field{
 	"system": fieldSystem, "namespace": fieldNamespace, "destination": fieldDestination, "queue": fieldQueue,
 	"group": fieldGroup, "class": fieldClass, "key": fieldKey, "partition": fieldPartition, "worker": fieldWorker,
-	"id": fieldID, "offset": fieldOffset, "ids": fieldIDs, "count": fieldCount,
+	"sender": fieldSender, "id": fieldID, "offset": fieldOffset, "ids": fieldIDs, "count": fieldCount,
 	"attempts_before": fieldAttemptsBefore, "attempt": fieldAttempt, "max_attempts": fieldMaxAttempts,
 	"enqueued_at": fieldEnqueuedAt, "eligible_at": fieldEligibleAt,
 	"lease_seconds": fieldLeaseSeconds, "lease_expires_at": fieldLeaseExpiresAt,

@@ -28,7 +28,7 @@ func TestGoLibraries(t *testing.T) {
 	subscribe := attrs{"messaging.system": "gcp_pubsub", destKey: "sub", idKey: "m", "code.function": "receive", countKey: 3}
 	checkReadings(t, "", []reading{
 		{"River: a skipped duplicate", span{scope: river, kind: producer, attrs: attrs{"kinds": []any{"mail"}, "unique_skipped_as_duplicate_count": 1}},
-			"accepted unknown river/ key=mail count=-1"},
+			"accepted unknown river/ key=mail from billing count=-1"},
 		{"River: snoozed", span{scope: river, kind: consumer, attrs: with(job, "snooze", true)}, "processed retry river/q key=mail id=7 attempt=1"},
 		{"River: cancelled", span{scope: river, kind: consumer, attrs: with(job, "cancel", true), failure: "x"},
 			"processed cancelled river/q key=mail id=7 attempt=1"},

@@ -85,7 +85,7 @@ var (
 	blockedFields  = slices.Concat(messageFields, []field{fieldDependencyKind, fieldDependencyOwner, fieldDependencyDeadline})
 
 	fieldsOfKind = map[evidence.Kind][]field{
-		evidence.Accepted:     blockedFields,
+		evidence.Accepted:     slices.Concat(blockedFields, []field{fieldSender}),
 		evidence.Blocked:      slices.Concat(consumerFields, blockedFields),
 		evidence.Queued:       deliveryFields,
 		evidence.Leased:       slices.Concat(deliveryFields, []field{fieldLeaseSeconds, fieldLeaseExpiresAt}),

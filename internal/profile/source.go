@@ -106,6 +106,9 @@ func (r *Reader) newSource(b *binding, at *branch) *evidence.Source {
 	if s.Queue == s.Destination {
 		s.Queue = ""
 	}
+	if sender := names[fieldSender]; sender != "" {
+		s.Key += " from " + sender
+	}
 	if s.Partition == "-1" {
 		s.Partition = ""
 	}

@@ -34,6 +34,7 @@ profiles:
       namespace: [resource:work.namespace]
       destination: [queue]
       key: [kind, kinds]
+      sender: [resource:service.name]
       id: [id]
       attempt: [attempt]
       enqueued_at: [created_at]
