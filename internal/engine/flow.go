@@ -28,6 +28,8 @@ const (
 	steadyFor   = 5 * time.Second
 	// staleBacklog old observations with no timely one among them are a backlog.
 	staleBacklog = 10
+	// A sender drops telemetry only when its queue is full, so a backlog smaller than this has lost none.
+	fullBacklog = 2000
 )
 
 func (f *flow) walk(c *wire.Codec) {
@@ -82,14 +84,17 @@ func (f *flow) noteEvidence(count int64, newest, now evidence.Time, backlogAge t
 
 // outage returns the gap that holds at a cut, if one does.
 func (f *flow) outage(now, cut evidence.Time, cfg *Config) (ledger.Outage, bool) {
+	behind := f.stale >= staleBacklog && (f.lastInput <= f.lastStale || now.Since(f.lastStale) <= cfg.Defaults.MissingAfter)
 	switch {
-	case f.stale >= staleBacklog && now.Since(f.lastStale) <= cfg.Defaults.MissingAfter:
+	case behind && f.stale >= fullBacklog:
 		return ledger.Outage{From: f.newest, To: cut, Reason: verdict.NoTelemetry}, true
 	case f.isSilent(now, cfg):
 		return ledger.Outage{From: f.lastInput, To: now, Reason: verdict.NoTelemetry}, true
 	case f.resumed != 0 && now.Since(f.resumed) < cfg.CutInterval:
 		// The outage went on past the last cut.
 		return ledger.Outage{From: f.silentFrom, To: f.resumed, Reason: verdict.NoTelemetry}, true
+	case behind:
+		return ledger.Outage{To: cut, Reason: verdict.NoTelemetry}, true
 	}
 	return ledger.Outage{}, false
 }

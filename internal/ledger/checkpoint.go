@@ -169,7 +169,7 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 	s.lossRecord(&g.loss)
 	s.lossRecord(&g.bareLoss)
 	s.times(&g.sampledSendAt, &g.doubtedAt, &g.newest[0], &g.newest[1], &g.unseen.at, &g.idleOffsets.at, &g.stragglers.at)
-	wire.Number(s.Codec, &v.trail, &g.stragglers.longest)
+	wire.Number(s.Codec, &v.trail, &v.stampLag, &g.stragglers.longest)
 	wire.Number(s.Codec, &g.departed, &g.unseen.count, &g.idleOffsets.count, &g.stragglers.cuts)
 	if g.route != nil {
 		s.times(&g.route.first, &g.route.last)

@@ -16,6 +16,8 @@ type coverage struct {
 	backlogAt evidence.Time
 	// trail is the longest that watched work was declared or, early on, seen to come behind later work.
 	trail time.Duration
+	// stampLag is how far the broker's own stamps have put watched work before its send, and before coverage.
+	stampLag time.Duration
 	// sendsLag says that a send has been timed after its own delivery, as by a clock that is ahead.
 	sendsLag bool
 	// byContext says that its messages carry creation contexts.
@@ -38,7 +40,14 @@ func (l *Ledger) noteJoin(c *consumer, e *entry, at evidence.Time, byContext boo
 
 // predatesCoverage allows a second, since some brokers show whole seconds.
 func (v *coverage) predatesCoverage(o *evidence.Observation) bool {
-	return o.EnqueuedAt != 0 && o.EnqueuedAt.Add(time.Second) < v.from
+	return o.EnqueuedAt != 0 && o.EnqueuedAt.Add(v.stampLag+time.Second) < v.from
+}
+
+// noteStamp takes the first delivery of watched work. If that looks like backlog, the broker's clock is behind.
+func (v *coverage) noteStamp(e *entry, o *evidence.Observation) {
+	if v.predatesCoverage(o) {
+		v.stampLag = max(v.stampLag, e.accepted.Since(o.EnqueuedAt))
+	}
 }
 
 // isCovered reports whether unknown work with no creation context, met now, is a stranger.

@@ -182,6 +182,7 @@ func (l *Ledger) arrive(r ref, e *entry, k *clues, b *binding) {
 		if k.EligibleAt > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
 			l.termsOf(p).firstEligible = k.EligibleAt
 		}
+		c.coverage.noteStamp(e, k.Observation)
 		l.notePassage(e, p, k.At, k.confirms(e))
 	} else if !e.is(isAccepted) {
 		l.noteAdoption(c, k, e, b)

@@ -58,8 +58,11 @@ const knownHabits = 1000
 // latestNews returns by when doubted work would have been seen if it were healthy. A later outage hid nothing of it.
 func (l *Ledger) latestNews(t *terms, in *route) evidence.Time {
 	g, q := &in.feed.grace, in.queue
-	if t.doubt != overtaken || q.accepted < knownHabits {
+	if t.doubt != overtaken {
 		return never
+	}
+	if q.accepted < knownHabits {
+		return l.dueAt(t, in)
 	}
 	return g.begins(t.doubtAt).Add(l.settling() + max(q.consumer.crew.runWindow(), 2*g.longest.wait, g.usual(l.now)))
 }

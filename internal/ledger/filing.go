@@ -204,8 +204,9 @@ func (l *Ledger) fireDeadlines(in *route) {
 	}
 }
 
+// forgetEnded keeps a whole history until the memory limit, since all that it does not know is a phantom.
 func (l *Ledger) forgetEnded(in *route) {
-	if in.lines[endedLine].size == 0 || l.isCatchingUp(in.queue.consumer) {
+	if in.lines[endedLine].size == 0 || l.settings.Complete || l.isCatchingUp(in.queue.consumer) {
 		return
 	}
 	l.forgetUpTo(in, l.now.Add(-in.queue.policy.Retention))

@@ -82,6 +82,7 @@ func withBlind(blinds []blind, b blind) []blind {
 
 // Outage is a time for which evidence may be missing.
 type Outage struct {
+	// From is zero for a backlog that has lost nothing: it holds accusations back, and excuses none.
 	From, To evidence.Time
 	// Reason is one of verdict.Gaps.
 	Reason verdict.Reason
@@ -97,6 +98,10 @@ func (l *Ledger) NoteUnsaved() { l.unsavedAt = l.now }
 
 // Declare records an outage. Nothing that it could explain is accused.
 func (l *Ledger) Declare(o Outage) {
+	if o.From == 0 && o.Reason == verdict.NoTelemetry {
+		l.behind = true
+		return
+	}
 	b := blind{o.From, o.To, gapIndex(o.Reason), o.Lost}
 	l.blinds = withBlind(l.blinds, b)
 	for _, c := range l.consumers {
@@ -208,7 +213,7 @@ func (l *Ledger) reviewGaps() {
 	l.reviewLoss()
 	for _, c := range l.consumers {
 		g := &c.gaps
-		if max(g.lateLead[0], g.lateLead[1]) >= minBacklog {
+		if l.behind || max(g.lateLead[0], g.lateLead[1]) >= minBacklog {
 			g.behindAt = l.now
 		}
 		g.lateLead, g.stragglers.suspect = [2]int{}, 0

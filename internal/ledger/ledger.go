@@ -46,6 +46,8 @@ type Ledger struct {
 	now, previous, evidenceAt evidence.Time
 	// final says that no more evidence will come, so nothing waits for any.
 	final, applying, judging bool
+	// behind says that the input as a whole is an old backlog at this cut.
+	behind bool
 
 	entries                  slab[entry]
 	progress                 slab[progress]
@@ -126,7 +128,7 @@ func (l *Ledger) Now() evidence.Time { return l.now }
 // Begin starts a cut. Cuts never move back.
 func (l *Ledger) Begin(at evidence.Time) {
 	l.previous, l.now = l.now, max(at, l.now)
-	l.applying, l.final = true, false
+	l.applying, l.final, l.behind = true, false, false
 	l.full, l.evictionTried, l.applied = false, false, 0
 }
 

@@ -84,6 +84,7 @@ func (l *Ledger) overtake(in *route) {
 		for _, r := range l.upTo(fresh, in.passedUpTo()-1, l.keyOf) {
 			l.raise(r, overtaken, overtakenAt(steps, l.keyOf(r), l.now))
 		}
+		l.closeShortBatch(in)
 		if fresh.size > 0 {
 			in.feed.grace.noteWaiting(l.keyOf(fresh.first()), l.now, in.queue)
 		}
@@ -97,6 +98,27 @@ func (l *Ledger) overtake(in *route) {
 		}
 	}
 	l.flush()
+}
+
+// closeShortBatch doubts the rest of a batch that nothing follows, once deliveries have ceased. Where
+// most of it is left, or other work waits too, it is the workers that have stopped.
+func (l *Ledger) closeShortBatch(in *route) {
+	fresh, q, passedAt := &in.lines[freshLine], in.queue, in.feed.grace.passedAt
+	if fresh.size == 0 || l.now.Since(passedAt) < max(q.policy.MissingAfter, q.consumer.crew.runWindow()) {
+		return
+	}
+	first := l.entries.at(fresh.first())
+	if !first.is(inBatch) || l.key(first) != in.frontier || q.spots[spotFresh] != int64(fresh.size) {
+		return
+	}
+	if group := l.batches[first.creation]; group == nil || 2*int(fresh.size) >= group.total {
+		return
+	}
+	if rest := l.upTo(fresh, in.frontier, l.keyOf); len(rest) == int(fresh.size) {
+		for _, r := range rest {
+			l.raise(r, overtaken, passedAt)
+		}
+	}
 }
 
 // passedUpTo returns the eligibility before which the route's work should have been delivered. Work

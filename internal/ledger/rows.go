@@ -132,7 +132,9 @@ func (x *rowReader) admit(row *evidence.Row, k *clues, class string) ref {
 	p := x.progressOf(e)
 	p.marks |= wasMet
 	expected := c.coverage.producersNameWork || s.accepting
-	if row.Creation.IsZero() && (x.settings.Complete || !x.isFirst && expected) {
+	// Work can be forgotten between two snapshots that are far apart, and then be listed.
+	forgotten := c.forgottenThrough > s.comparedAt || c.forgottenThrough != 0 && s.at.Since(s.comparedAt) > c.policy.Retention
+	if row.Creation.IsZero() && !forgotten && (x.settings.Complete || !x.isFirst && expected) {
 		p.marks |= isStranger
 		x.termsOf(p).strangerAt = s.at
 	}
@@ -215,13 +217,14 @@ func (x *rowReader) readOpen(r ref, row *evidence.Row, isNew bool) {
 	if p.hasEnded() && !p.endedWeakly() {
 		startedAgain := row.AcceptedAt > p.changed.Add(-s.skew) && row.AcceptedAt > e.accepted.Add(s.skew) ||
 			row.EligibleAt > p.changed && (!p.has(acked) || p.phase != endedAs(EndCompleted)) ||
-			row.Attempt > p.attempts && p.phase != endedAs(EndCompleted)
+			row.Attempt > p.attempts && (p.has(bySnapshot) || p.phase != endedAs(EndCompleted))
 		// A handler's span can end well before its result is stored, as while the database is down.
 		unstored := row.State == evidence.RowLeased && row.Attempt != 0 && row.Attempt <= p.attempts && !p.has(acked)
 		if unstored && s.at.Since(p.changed) < q.policy.MissingAfter {
 			return
 		}
-		if !p.has(bySnapshot) && !startedAgain {
+		// An operator's retry of dead work leaves no mark on its row.
+		if !startedAgain && (!p.has(bySnapshot) || p.phase != endedAs(EndDeadLettered)) {
 			t = x.termsOf(x.progressOf(x.touch(r)))
 			if t.relistedAt = s.at; t.contestedAt == 0 {
 				t.contestedAt = s.at

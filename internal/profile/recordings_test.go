@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/workledger/workledger/internal/engine"
 	"github.com/workledger/workledger/internal/ledger"
@@ -52,7 +54,7 @@ func eachAudit(t *testing.T, run string, check func(t *testing.T, library string
 	for _, dir := range dirs {
 		library := filepath.Base(filepath.Dir(dir))
 		t.Run(library, func(t *testing.T) {
-			result := audit(t, dir)
+			result := audit(t, readRecording(t, dir))
 			truths, err := filepath.Glob(filepath.Join(dir, "truth*.json"))
 			require.NoError(t, err)
 			checked := 0
@@ -75,11 +77,11 @@ func eachAudit(t *testing.T, run string, check func(t *testing.T, library string
 	}
 }
 
-func audit(t *testing.T, dir string) *engine.AuditResult {
+func audit(t *testing.T, requests []ptrace.Traces) *engine.AuditResult {
 	a, err := engine.NewAudit(engine.DefaultConfig())
 	require.NoError(t, err)
 	defer a.Close()
-	for _, td := range readRecording(t, dir) {
+	for _, td := range requests {
 		require.NoError(t, a.Traces(td))
 	}
 	result, err := a.Run(engine.AuditOptions{After: 15 * time.Minute})
@@ -148,4 +150,37 @@ func TestBlindSpotsConfirmNothing(t *testing.T) {
 			assert.True(t, f.Verdict.Confidence != verdict.Confirmed || isTrue, "%+v", f)
 		}
 	})
+}
+
+// Each run has its own producer and queue, and all use one job kind.
+func TestRiverServicesThatShareAJobKindKeepTheirOwnQueues(t *testing.T) {
+	var requests []ptrace.Traces
+	for _, run := range []string{"clean", "faults", "stall"} {
+		requests = append(requests, readRecording(t, "../../testdata/recordings/river/"+run)...)
+	}
+	got := map[string][2]verdict.Name{}
+	for _, q := range audit(t, requests).Cut.Queues {
+		got[q.Key.Queue] = [2]verdict.Name{q.Conservation.Name, q.Starvation.Name}
+	}
+	assert.Equal(t, map[string][2]verdict.Name{
+		"orders":   {verdict.Conserved, verdict.Healthy},
+		"payments": {verdict.Missing, verdict.Waiting},
+		"reports":  {verdict.Unverifiable, verdict.WorkerUnreachable},
+	}, got)
+}
+
+func TestADatabaseClockThatIsBehindHidesNoStranger(t *testing.T) {
+	requests := readRecording(t, "../../testdata/recordings/river/faults")
+	const ahead = pcommon.Timestamp(time.Hour)
+	for _, td := range requests {
+		for _, resource := range td.ResourceSpans().All() {
+			for _, scope := range resource.ScopeSpans().All() {
+				for _, span := range scope.Spans().All() {
+					span.SetStartTimestamp(span.StartTimestamp() + ahead)
+					span.SetEndTimestamp(span.EndTimestamp() + ahead)
+				}
+			}
+		}
+	}
+	assert.True(t, slices.ContainsFunc(audit(t, requests).Findings, func(f ledger.Finding) bool { return f.Verdict.Name == verdict.Phantom }))
 }

@@ -143,3 +143,23 @@ expect:
   - {at: 8m, conservation: unverifiable sampled, starvation: healthy|uncertain}
   - {at: 29m, conservation: conserved, starvation: healthy}
   - {at: 37m, findings: [lost missing]}
+---
+name: a small old backlog holds a loss back until the evidence has caught up, and no longer
+only: processor
+silent: true
+steps:
+  - 0s..20s/1s traffic m# delay=20m
+  - 5500ms send lost delay=20m
+  - 40m..45m/20s traffic n#
+expect:
+  - {at: 21m..39m/1m, conservation: unverifiable no_telemetry}
+  - {at: 43m, conservation: missing, findings: [lost missing overtaken suspected]}
+---
+name: an old backlog does not explain a wait once it has been read
+only: processor
+steps:
+  - 0s..20s/1s traffic m# delay=20m
+  - 30s send waiting delay=20m
+expect:
+  - {at: 22m, starvation: uncertain no_telemetry}
+  - {at: 28m, starvation: worker_unreachable}

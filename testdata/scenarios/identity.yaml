@@ -152,12 +152,28 @@ expect:
   - {at: 1m, accepted: 11, settled: {completed: 10}}
   - {at: 6m, conservation: missing, findings: [span=short missing overtaken suspected]}
 ---
-name: a batch short of its count is not conserved, though nothing follows it
+name: a batch short of its count is missing a member, though nothing follows it
 steps:
   - 0s send m{1..5} batch=true as=batch
   - 1s process m{1..4}
 expect:
-  - {at: 20m, conservation: missing|unverifiable}
+  - {at: 4m, conservation: conserved}
+  - {at: 6m, conservation: missing, findings: [span=batch missing overtaken suspected]}
+---
+name: workers that stop early in a batch have lost nothing
+steps:
+  - 0s send m{1..50} batch=true
+  - 1s process m{1..4}
+expect:
+  - {at: 20m, starvation: worker_unreachable}
+---
+name: workers that stop late in a batch, with more work behind it, have lost nothing
+steps:
+  - 0s send m{1..5} batch=true
+  - 1s process m{1..4}
+  - 1m send next
+expect:
+  - {at: 20m, starvation: worker_unreachable}
 ---
 name: a batch whose members have no ids is reconciled by its count
 with: omit=id

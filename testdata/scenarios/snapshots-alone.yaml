@@ -118,3 +118,27 @@ steps:
   - 0s..1h/10m snapshot m#:queued,accepted=+0s n#:leased,accepted=+0s,expires=+30s
 expect:
   - {at: 11m..59m/1m, conservation: conserved|unverifiable, starvation: healthy|uncertain}
+---
+name: work that one snapshot lists as completed and a later one as queued is in two places
+with: terminal_since=-1h
+steps:
+  - 0s snapshot a:completed,accepted=-20m
+  - 1m snapshot a:queued,accepted=-20m
+expect:
+  - {at: 70s, conservation: duplicate_state, findings: [a open_and_terminal confirmed]}
+---
+name: completed work whose row shows that it was scheduled again is no duplicate
+with: terminal_since=-1h
+steps:
+  - 0s snapshot a:completed,accepted=-20m
+  - 1m snapshot a:queued,accepted=-20m,eligible=30s
+expect:
+  - {at: 70s, conservation: conserved, items: {queued: 1}}
+---
+name: completed work whose row shows a further attempt is no duplicate
+with: terminal_since=-1h
+steps:
+  - 0s snapshot a:completed,accepted=-20m,attempt=1
+  - 1m snapshot a:leased,accepted=-20m,attempt=2
+expect:
+  - {at: 70s, conservation: conserved, items: {leased: 1}}

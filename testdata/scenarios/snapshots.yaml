@@ -378,3 +378,25 @@ steps:
   - 20s snapshot a:queued,attempt=1,accepted=0s,context=retry
 expect:
   - {at: 3m, accepted: 2}
+---
+name: a whole history is remembered past the retention
+complete: true
+only: audit
+steps:
+  - 0s accepted gone twice
+  - 1m cancelled gone
+  - 1m completed twice
+  - 3h snapshot gone:cancelled twice:queued stranger:completed
+expect:
+  - {at: 3h, accepted: 2, findings: [twice open_and_terminal confirmed, stranger never_accepted confirmed]}
+---
+name: work that was forgotten in a long pause between snapshots is no stranger
+steps:
+  - 0s snapshot
+  - 1m job old
+  - 2m..3h/2m job m#
+  - 3h1m snapshot old:completed
+  - 3h2m snapshot old:completed stranger:queued
+expect:
+  - {at: 3h1m30s, conservation: conserved}
+  - {at: 3h3m, findings: [stranger never_accepted confirmed]}
