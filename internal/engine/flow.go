@@ -20,6 +20,8 @@ type flow struct {
 	// stale counts the observations since the last timely one, the latest of which came at lastStale.
 	stale             int64
 	lastStale, newest evidence.Time
+	// staleFrom is what newest was after the first of them.
+	staleFrom evidence.Time
 }
 
 const (
@@ -33,7 +35,7 @@ const (
 )
 
 func (f *flow) walk(c *wire.Codec) {
-	wire.Number(c, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest, &f.silentFrom, &f.resumed)
+	wire.Number(c, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest, &f.staleFrom, &f.silentFrom, &f.resumed)
 	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
 }
 
@@ -77,16 +79,24 @@ func (f *flow) noteEvidence(count int64, newest, now evidence.Time, backlogAge t
 	}
 	if f.newest = max(f.newest, newest); now.Since(f.newest) <= backlogAge {
 		f.stale = 0
-	} else {
-		f.stale, f.lastStale = f.stale+count, now
+		return
 	}
+	if f.stale == 0 {
+		f.staleFrom = f.newest
+	}
+	f.stale, f.lastStale = f.stale+count, now
+}
+
+// mayHaveOverflowed tells a long backlog from a small one, and from one burst that is slow to arrive.
+func (f *flow) mayHaveOverflowed(cfg *Config) bool {
+	return f.stale >= fullBacklog && f.newest.Since(f.staleFrom) >= 2*max(cfg.Lateness, cfg.CutInterval)
 }
 
 // outage returns the gap that holds at a cut, if one does.
 func (f *flow) outage(now, cut evidence.Time, cfg *Config) (ledger.Outage, bool) {
 	behind := f.stale >= staleBacklog && (f.lastInput <= f.lastStale || now.Since(f.lastStale) <= cfg.Defaults.MissingAfter)
 	switch {
-	case behind && f.stale >= fullBacklog:
+	case behind && f.mayHaveOverflowed(cfg):
 		return ledger.Outage{From: f.newest, To: cut, Reason: verdict.NoTelemetry}, true
 	case f.isSilent(now, cfg):
 		return ledger.Outage{From: f.lastInput, To: now, Reason: verdict.NoTelemetry}, true

@@ -163,3 +163,22 @@ steps:
 expect:
   - {at: 22m, starvation: uncertain no_telemetry}
   - {at: 28m, starvation: worker_unreachable}
+---
+name: a large burst that comes late hides no loss
+only: processor
+steps:
+  - 0s..6s/5ms traffic m# delay=10m
+  - 3001ms send lost delay=10m
+expect:
+  - {at: 20m, conservation: missing, findings: [lost missing overtaken suspected]}
+---
+name: a long backlog that ends in a hole excuses the work that was under way
+only: processor
+silent: true
+steps:
+  - 0s..2m/100ms traffic m# delay=10m
+  - 119s send running delay=10m
+  - 125s process running dropped=true
+  - 12m10s..30m/10s traffic n#
+expect:
+  - {at: 30m, conservation: conserved}
