@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -118,7 +119,7 @@ func (p *process) exportsTo(b *backend, pipeline string) *process {
 }
 
 func (p *process) command(subcommand ...string) *exec.Cmd {
-	args := append(subcommand, "--config", p.config)
+	args := slices.Concat(subcommand, []string{"--config", p.config})
 	for _, setting := range p.settings {
 		args = append(args, "--config", "yaml:"+setting)
 	}

@@ -32,7 +32,10 @@ import (
 
 // inBubble runs a test on a clock that moves only when all its goroutines wait, and fails it if any is left over.
 func inBubble(t *testing.T, name string, test func(*testing.T)) {
-	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		synctest.Test(t, test)
+	})
 }
 
 func pass(d time.Duration) {
