@@ -10,6 +10,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 
@@ -62,6 +63,8 @@ type Store struct {
 	// unsure is a manifest whose write failed, and may have taken effect all the same.
 	unsure *manifest
 	next   uint64
+	// appending is held through Append, for giveWay.
+	appending sync.Mutex
 	// whole is what wholeKey says, if knowsMark.
 	whole, knowsMark bool
 }
@@ -141,11 +144,20 @@ func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
 
 // Append adds a record made of parts. After a failure, the next record takes its place.
 func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
+	s.appending.Lock()
+	defer s.appending.Unlock()
 	if err := s.set(ctx, s.journal.journalKey(s.next), 0, parts...); err != nil {
 		return err
 	}
 	s.next++
 	return nil
+}
+
+// giveWay lets an Append that waits go first. The extension's own lock is not fair, and would keep it
+// waiting through several of a checkpoint's writes.
+func (s *Store) giveWay() {
+	s.appending.Lock()
+	defer s.appending.Unlock()
 }
 
 // Mark tells the next process whether checkpoint and journal hold all that was given to them.
@@ -186,6 +198,7 @@ func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wir
 	out := wire.NewEncoder(func(chunk []byte) error {
 		size += int64(len(chunk))
 		m.chunks++
+		s.giveWay()
 		return errors.Join(ctx.Err(), s.set(ctx, m.chunkKey(m.chunks-1), m.stamp(), chunk))
 	})
 	write(out)
@@ -202,6 +215,7 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 		encoded = wire.AppendUint(encoded, *field)
 	}
 	s.unsure = &m
+	s.giveWay()
 	if err := s.set(ctx, manifestKey, 0, encoded); err != nil {
 		return err
 	}
@@ -218,6 +232,7 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 // from the last to the first, so that a crash here leaves none where the next call would not look.
 func (s *Store) deleteChunks(ctx context.Context, m manifest) error {
 	for ; ; m.chunks++ {
+		s.giveWay()
 		extra := storage.GetOperation(m.chunkKey(m.chunks))
 		if err := s.do(ctx, extra); err != nil || extra.Value == nil {
 			return errors.Join(err, s.deleteRange(ctx, 0, m.chunks, func(n uint64) string { return m.chunkKey(m.chunks - 1 - n) }))
@@ -231,6 +246,7 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 		for n := from; n < min(to, from+deletesPerWrite); n++ {
 			deletes = append(deletes, storage.DeleteOperation(key(n)))
 		}
+		s.giveWay()
 		if err := errors.Join(ctx.Err(), s.do(ctx, deletes...)); err != nil {
 			return fmt.Errorf("deleting old state: %w", err)
 		}
