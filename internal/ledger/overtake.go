@@ -111,10 +111,10 @@ func (l *Ledger) closeShortBatch(in *route) {
 	if !first.is(inBatch) || l.key(first) != in.frontier || q.spots[spotFresh] != int64(fresh.size) {
 		return
 	}
-	if group := l.batches[first.creation]; group == nil || 2*int(fresh.size) >= group.total {
+	if group := l.batches[first.creation]; group == nil || 2*fresh.size >= group.total {
 		return
 	}
-	if rest := l.upTo(fresh, in.frontier, l.keyOf); len(rest) == int(fresh.size) {
+	if rest := l.upTo(fresh, in.frontier, l.keyOf); len(rest) == fresh.size {
 		for _, r := range rest {
 			l.raise(r, overtaken, passedAt)
 		}
