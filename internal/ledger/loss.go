@@ -238,7 +238,18 @@ func (l *Ledger) wasBacklog(s *loss, c *consumer) bool {
 		return false
 	}
 	horizon := l.backlogHorizon(c)
-	return last <= horizon && l.now.Since(horizon) >= wait/2 && (s.orphans < manyOrphans || s.excused < s.orphans/2)
+	if last > horizon || l.now.Since(horizon) < wait/2 {
+		return false
+	}
+	missing, adopted := s.excused, 0.0
+	for _, q := range c.queues {
+		adopted += float64(q.adopted)
+		for _, in := range q.routes {
+			missing += float64(len(l.upTo(&in.lines[overtakenLine], last, l.keyOf)))
+		}
+	}
+	// A few are the tail of a backlog only if more of it came before them.
+	return s.orphans < fewOrphans || s.orphans < manyOrphans && 2*s.orphans <= adopted || missing < s.orphans/2
 }
 
 // revokeExcuses has the doubts that span loss had excused decided again.

@@ -54,3 +54,13 @@ steps:
   - 20s..1m/10s process old#
 expect:
   - {at: 5m, conservation: conserved}
+---
+name: span loss in a short run is not backlog because it began with the first message
+steps:
+  - 0s send first orphan{1..9} dropped=true
+  - 0s process first
+  - 1s..20s/100ms traffic m#
+  - 3s..19s/2s process orphan#
+  - 2550ms..19s/2s send unseen#
+expect:
+  - {at: 15m, conservation: unverifiable telemetry_loss}
