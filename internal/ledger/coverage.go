@@ -95,11 +95,8 @@ func (l *Ledger) noteAdoption(c *consumer, k *clues, e *entry, b *binding) {
 }
 
 // backlogHorizon returns until when work from before the start may still turn up behind watched work.
-func (l *Ledger) backlogHorizon(c *consumer) evidence.Time {
+func (c *consumer) backlogHorizon() evidence.Time {
 	trail := c.coverage.trail
-	if c.coverage.backlogAt != 0 {
-		trail = max(trail, l.settling()) // Several workers finish a backlog in no strict order.
-	}
 	// A send is noted under one of the groups that it is for.
 	for _, s := range append([]*scope{c.scope}, c.feeders...) {
 		for _, other := range s.consumers {

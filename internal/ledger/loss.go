@@ -237,9 +237,17 @@ func (l *Ledger) wasBacklog(s *loss, c *consumer) bool {
 	if s.orphans == 0 || l.now.Since(last) < wait || last.Since(c.coverage.joinedAt) > c.policy.Retention {
 		return false
 	}
-	horizon := l.backlogHorizon(c)
+	trailed := c.backlogHorizon()
+	horizon := trailed
+	if c.coverage.backlogAt != 0 {
+		// Several workers finish a backlog in no strict order.
+		horizon = max(horizon, c.coverage.joinedAt.Add(min(l.settling()*11/10, c.policy.Retention/2)))
+	}
 	if last > horizon || l.now.Since(horizon) < wait/2 {
 		return false
+	}
+	if last <= trailed {
+		return s.orphans < manyOrphans || s.excused < s.orphans/2
 	}
 	missing, adopted := s.excused, 0.0
 	for _, q := range c.queues {
