@@ -98,7 +98,7 @@ func newCorpus(s shape, messages int) *corpus {
 	var ids strings.Builder
 	ids.Grow(36 * (messages + 1))
 	random := rand.NewChaCha8([32]byte{1})
-	for range messages + 1 {
+	for range (messages + 1) * min(s.queues, 1) {
 		ids.WriteString(uuid.Must(uuid.NewRandomFromReader(random)).String())
 	}
 	c.uuids = ids.String()

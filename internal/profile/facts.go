@@ -96,26 +96,31 @@ func (v *vocabulary) seal() {
 }
 
 // mayKnow turns away nearly all spans that have no known attribute, in a loop that makes no call.
-func (v *vocabulary) mayKnow(attributes pcommon.Map) bool {
+func (v *vocabulary) mayKnow(attributes pcommon.Map) (likely bool) {
 	table := v.table
-	for name := range attributes.All() {
-		if table.mayHave(name) {
-			return true
+	attributes.Range(func(name string, _ pcommon.Value) bool {
+		if table.mayHave(name) && table.isLikely(name) {
+			likely = true
+			return false
 		}
-	}
-	return false
+		return true
+	})
+	return likely
 }
 
 // scan is the one pass over attributes. It adds their facts to a plan, keeps the values of known keys in
 // slots, and reports whether there were any.
-func (r *Reader) scan(from *plan, attributes pcommon.Map) (known bool) {
-	table, p := r.set.words.table, from
+func (r *Reader) scan(start *plan, attributes pcommon.Map) (known bool) {
+	table, p := r.set.words.table, start
 	for name, attribute := range attributes.All() {
 		if !table.mayHave(name) {
 			continue
 		}
 		k := p.nextKey
 		if k.name != name {
+			if !table.isLikely(name) {
+				continue
+			}
 			if k = table.find(name); k == nil {
 				continue
 			}
@@ -127,7 +132,7 @@ func (r *Reader) scan(from *plan, attributes pcommon.Map) (known bool) {
 		}
 	}
 	r.plan = p
-	return p != from
+	return p != start
 }
 
 func (r *Reader) afterValue(p *plan, asked *lookup[fact], attribute pcommon.Value) *plan {

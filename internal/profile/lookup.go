@@ -8,8 +8,8 @@ import (
 
 // lookup is a fixed map from non-empty text, built for a stream in which most texts are not in it.
 type lookup[T any] struct {
-	// lengths has, for each mix of middle and last byte, a bit for each length (modulo 64) that some entry has.
-	lengths [256]uint64
+	// These have, for each first byte and for each mix of two later ones, a bit for each length (modulo 64) that some entry has.
+	byFirst, byMix [256]uint64
 	// cells use open addressing, with room at the end so that a search never wraps.
 	cells []lookupCell[T]
 	shift uint8
@@ -25,7 +25,8 @@ func newLookup[T any](entries map[string]T) *lookup[T] {
 	size := bits.Len(uint(8 * len(entries)))
 	l := &lookup[T]{cells: make([]lookupCell[T], 1<<size+len(entries)), shift: uint8(64 - size)}
 	for text, value := range entries {
-		l.lengths[mixBytes(text)] |= 1 << (len(text) & 63)
+		l.byFirst[text[0]] |= 1 << (len(text) & 63)
+		l.byMix[mixBytes(text)] |= 1 << (len(text) & 63)
 		at := l.home(tail(text), len(text))
 		for l.cells[at].text != "" {
 			at++
@@ -35,11 +36,19 @@ func newLookup[T any](entries map[string]T) *lookup[T] {
 	return l
 }
 
-func mixBytes(text string) byte { return text[len(text)>>1] + 8*text[len(text)-1] }
+// from points at a byte of a text. The compiler cannot see that these offsets are in range.
+func from(text string, offset int) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), offset)
+}
+
+// mixBytes is for text that is not empty.
+func mixBytes(text string) byte {
+	return *(*byte)(from(text, len(text)>>1)) + *(*byte)(from(text, len(text)-1))<<3
+}
 
 // word returns the eight bytes from an offset, which must lie within the text.
 func word(text string, offset int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), offset))[:])
+	return binary.LittleEndian.Uint64((*[8]byte)(from(text, offset))[:])
 }
 
 // tail returns the last eight bytes, or all of a shorter text. Names share their beginnings, not their ends.
@@ -59,7 +68,12 @@ func (l *lookup[T]) home(tail uint64, length int) uint64 {
 
 // mayHave turns most absent texts away. It is apart from find so that it is inlined.
 func (l *lookup[T]) mayHave(text string) bool {
-	return len(text) > 0 && l.lengths[mixBytes(text)]&(1<<(len(text)&63)) != 0
+	return len(text) > 0 && l.byFirst[text[0]]&(1<<(len(text)&63)) != 0
+}
+
+// isLikely turns away nearly all the rest.
+func (l *lookup[T]) isLikely(text string) bool {
+	return l.byMix[mixBytes(text)]&(1<<(len(text)&63)) != 0
 }
 
 // find returns the value of text that mayHave let through, or zero.
