@@ -78,7 +78,9 @@ func (c *Config) Check() error {
 		c.Defaults.Check("defaults."),
 		profile.Check(c.Profiles),
 	}
-	if c.Lateness != 0 {
+	if c.Lateness < 0 {
+		errs = append(errs, fmt.Errorf("lateness is %s: it must be zero or more", c.Lateness))
+	} else if c.Lateness != 0 {
 		errs = append(errs, policy.CheckDuration("lateness", c.Lateness))
 	}
 	if c.Defaults.Check("") == nil {

@@ -120,8 +120,8 @@ func (l *Ledger) assess(q *queue) Queue {
 		Selective:     q.isSelective() && !listed,
 		OnlyBacklog:   c.coverage.joinedAt == 0 && !listed && l.isRecent(c.coverage.backlogAt, c),
 		ExplainingGap: l.gapBehindWait(q, &a, listed, alive),
-		ConsumerSeen:  c.seen, WorkerAlive: alive, Progress: l.isWithin(v.Workers.LastProgress, stretched),
-		IdleWorkersShow: q.workers().idleShows,
+		ConsumerSeen:  l.hasConsumer(q), WorkerAlive: alive, Progress: l.isWithin(v.Workers.LastProgress, stretched),
+		IdleWorkersShow: l.workers(q).idleShows,
 		SlotsKnown:      v.Workers.SlotsKnown, FreeSlots: max(v.Workers.Slots-v.Workers.Active, 0),
 		LeasesReported: c.crew.leases > 0, Listed: listed,
 	})

@@ -28,7 +28,7 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 		case verdict.IncompleteSnapshot:
 			return q.snapshots().isIncomplete(l.now, q.policy)
 		case verdict.NoConsumerSeen:
-			return !c.seen && !listed && open+q.settled[EndWrittenOff] > 0 && !q.isShared()
+			return !l.hasConsumer(q) && !listed && open+q.settled[EndWrittenOff] > 0 && !q.isShared()
 		case verdict.OutcomeNotVisible:
 			hidden := l.isRecent(g.hiddenOutcomeAt, c) || l.settings.Offline && q.settled[EndDelivered] > 0
 			return hidden && !listed && !l.isRecent(g.reportedOutcomeAt, c)
@@ -50,7 +50,7 @@ func (l *Ledger) gapsOf(q *queue, a *ages, open int64, listed bool) (list []verd
 
 // runnableSinceSign counts the work that became runnable after the last sign of a worker.
 func (l *Ledger) runnableSinceSign(q *queue) int {
-	return int(q.spots[spotFresh]+q.spots[spotRunnable]) - l.runnableUpTo(q, q.workers().lastSign)
+	return int(q.spots[spotFresh]+q.spots[spotRunnable]) - l.runnableUpTo(q, l.workers(q).lastSign)
 }
 
 // samplingExplainsSilence reports whether, at the share of deliveries seen so far, all work since the last
@@ -60,7 +60,7 @@ func (l *Ledger) samplingExplainsSilence(q *queue) bool {
 	const telling = 10
 	since := int64(l.runnableSinceSign(q))
 	seen := q.settled[EndCompleted] + q.settled[EndDelivered]
-	return q.workers().lastHeartbeat == 0 && since*(seen+1) < telling*(q.accepted-since+1)
+	return l.workers(q).lastHeartbeat == 0 && since*(seen+1) < telling*(q.accepted-since+1)
 }
 
 // mayBeRunning reports whether work of this age may have begun in time, where jobs are long and only their ends show.

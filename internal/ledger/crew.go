@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -151,19 +152,36 @@ func (q *queue) noteProgress(at evidence.Time, verified bool) {
 	}
 }
 
-// workers returns the crew that serves this queue.
-func (q *queue) workers() *crew {
+// workers returns the crew that serves this queue. Heartbeats that name no class, or no namespace, are for all.
+func (l *Ledger) workers(q *queue) *crew {
 	if q.crew.lastHeartbeat != 0 {
 		return &q.crew
+	}
+	if key := q.key; key.Namespace != "" && q.consumer.crew.lastHeartbeat == 0 {
+		key.Namespace = ""
+		classed := l.queues[key]
+		key.Class = ""
+		if general := cmp.Or(classed, l.queues[key]); general != nil && l.workers(general).lastHeartbeat != 0 {
+			return l.workers(general)
+		}
 	}
 	return &q.consumer.crew
 }
 
+func (l *Ledger) hasConsumer(q *queue) bool { return q.consumer.seen || l.workers(q).lastHeartbeat != 0 }
+
+func (w *crew) lastProgress(p *policy.Policy) evidence.Time {
+	if p.Progress == policy.ProgressVerified {
+		return w.lastVerified
+	}
+	return w.lastCompleted
+}
+
 func (l *Ledger) describeWorkers(q *queue) Workers {
-	w := q.workers()
-	d := Workers{LastHeartbeat: w.lastHeartbeat, LastSign: w.lastSign, LastProgress: w.lastCompleted}
-	if q.policy.Progress == policy.ProgressVerified {
-		d.LastProgress = w.lastVerified
+	w := l.workers(q)
+	d := Workers{LastHeartbeat: w.lastHeartbeat, LastSign: w.lastSign, LastProgress: w.lastProgress(q.policy)}
+	if own := &q.consumer.crew; w != own && w != &q.crew {
+		d.LastSign, d.LastProgress = max(d.LastSign, own.lastSign), max(d.LastProgress, own.lastProgress(q.policy))
 	}
 	activeKnown := true
 	for _, last := range w.workers {
@@ -178,7 +196,7 @@ func (l *Ledger) describeWorkers(q *queue) Workers {
 		// Reported leases stand in for the figure that the heartbeats leave out.
 		d.SlotsKnown, d.Active = q.consumer.crew.leases > 0, 0
 		for _, served := range q.consumer.queues {
-			if served.workers() == w {
+			if l.workers(served) == w {
 				d.Active += served.spots[spotLeased] + served.spots[spotLeasedLong]
 			}
 		}

@@ -287,3 +287,17 @@ steps:
   - 1m queued a
 expect:
   - {at: 3m, starvation: healthy, age: 2m}
+---
+name: a heartbeat that names no namespace is for each tenant's work
+steps:
+  - 0s accepted a namespace=acme
+  - 0s..15m/20s heartbeat slots=2 active=0
+expect:
+  - {at: 15m, queue: namespace=acme, starvation: dispatcher_stuck}
+---
+name: a heartbeat of one namespace says nothing of another
+steps:
+  - 0s accepted a namespace=acme
+  - 0s..15m/20s heartbeat slots=2 active=0 namespace=other
+expect:
+  - {at: 15m, queue: namespace=acme, starvation: uncertain no_consumer_seen}

@@ -89,4 +89,11 @@ profiles:
       - {name: send by kind, when: {kind: producer}, operation: send}
       - {name: receive by span name, when: {kind: consumer, name: ["* receive", "receive *"]}, operation: receive}
       - {name: process by span name, when: {kind: consumer, name: ["* process", "process *"]}, operation: process}
+      - name: delivery with no operation
+        when:
+          kind: consumer
+          has: [messaging.message.id, messaging.message_id, work.id]
+          none: [{has: [messaging.operation.type, messaging.operation, messaging.operation.name]}]
+        operation: process
+        outcome: delivered
       - {name: other consumer span, when: {kind: consumer}, operation: sign}
