@@ -56,9 +56,13 @@ check-generated: generate
 	@test -z "$$(git status --porcelain -- processor receiver)" || \
 		{ git status --short -- processor receiver; echo "generated files are stale: run make generate, and commit"; exit 1; }
 
-# ARGS='-only peers' picks measurements.
+# ARGS='-only peers' picks among the comparisons, and leaves the rest out.
 bench: build
 	go -C bench/speed run . $(ARGS)
+ifndef ARGS
+	go test ./cmd/workledger -run '^$$' -bench Audit -benchtime 1x -count 3 -megabytes 1000
+	go -C integration/crash test -tags integration -run '^$$' -bench . -benchtime 5x
+endif
 
 accuracy:
 	go -C bench/accuracy run . $(ARGS)

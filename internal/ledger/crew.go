@@ -168,7 +168,9 @@ func (l *Ledger) workers(q *queue) *crew {
 	return &q.consumer.crew
 }
 
-func (l *Ledger) hasConsumer(q *queue) bool { return q.consumer.seen || l.workers(q).lastHeartbeat != 0 }
+func (l *Ledger) hasConsumer(q *queue) bool {
+	return q.consumer.seen || l.workers(q).lastHeartbeat != 0
+}
 
 func (w *crew) lastProgress(p *policy.Policy) evidence.Time {
 	if p.Progress == policy.ProgressVerified {

@@ -48,7 +48,8 @@ var gapWords = map[verdict.Reason]Words{
 		"Report work.settled from the workers, or take snapshots of the broker.",
 	},
 	verdict.NoQueueEvidence: {
-		"Some open work is only presumed to be in the queue: nothing vouches for it, and nothing accuses it.",
+		"Some open work is only presumed to be in the queue: nothing vouches for it, and nothing accuses it. " +
+			"It may also be a long job that is still running, or a message that this subscription filters out.",
 		"Check the queue in the broker. Snapshots let the ledger tell waiting work from lost work.",
 	},
 }
@@ -63,6 +64,12 @@ func GapWords(q *ledger.Queue, gap verdict.Reason) Words {
 			fmt.Sprintf("The producer's span never came for %.0f%% of recent deliveries. "+
 				"The likely cause is plain Collector replicas without a front tier, each seeing a part of the telemetry.", 100*q.LossRatio),
 			"Run one ledger, or put a front tier (mode: forward) before the replicas. With one Collector, look for sampling or dropped spans ahead of it.",
+		}
+	}
+	if gap == verdict.NoQueueEvidence && q.Accepted == 0 && q.Adopted > 0 {
+		return Words{
+			"Work is delivered, but no acceptance of it is ever seen, so a loss would not show.",
+			"Instrument the producers, and check that they send their telemetry to this ledger and not to another replica.",
 		}
 	}
 	return gapWords[gap]
