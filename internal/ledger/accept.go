@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
 )
@@ -126,6 +127,9 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 			e.accepted = min(e.accepted, k.Began())
 		}
 		l.declare(e, k.Observation)
+		if !wasProduced && !p.has(wasMet) && !e.is(isListed) && l.isSlow(k.Observation, e) {
+			l.progressOf(e).changed = k.At
+		}
 	}
 	if !wasProduced {
 		l.enterLane(head, b.lane, b.partition)
@@ -135,6 +139,16 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 	if group := k.Source.Group; group != "" && wasProduced {
 		l.spread(head, b.lane, b.partition)
 	}
+}
+
+// isSlow reports whether a send took so long that a snapshot's skew would not cover it. The broker
+// may have had the work only from its end.
+func (l *Ledger) isSlow(send *evidence.Observation, e *entry) bool {
+	took := send.At.Since(send.Began())
+	if s := l.routeOf(e).queue.snapshots(); s.at != 0 {
+		return took > s.skew/2
+	}
+	return took > time.Second
 }
 
 // declare applies the delay or dependency with which work was accepted.

@@ -72,6 +72,8 @@ func TestSends(t *testing.T) {
 			"accepted unknown mq/jobs"},
 		{"a broken connection, by event", span{kind: producer, attrs: op("send"), failure: "failed", events: []string{"exception=read ECONNRESET"}},
 			"accepted unknown mq/jobs"},
+		{"an exception and no status", span{kind: producer, attrs: op("send", countKey, 3), events: []string{"exception=Reached the max retries"}},
+			"accepted unknown mq/jobs count=3"},
 		{"a server's fault", span{kind: producer, attrs: op("send", "error.type", "503")}, "accepted unknown mq/jobs"},
 	})
 }

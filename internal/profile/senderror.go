@@ -43,3 +43,14 @@ func failedSendOutcome(span ptrace.Span) evidence.Outcome {
 	}
 	return evidence.Refused
 }
+
+// threw reports whether a span has an exception and no status. Some libraries, such as BullMQ, mark a
+// failed send only so; others note an attempt that they then repeated.
+func threw(span ptrace.Span) bool {
+	for _, event := range span.Events().All() {
+		if event.Name() == "exception" {
+			return span.Status().Code() == ptrace.StatusCodeUnset
+		}
+	}
+	return false
+}

@@ -122,6 +122,8 @@ func (r *Reader) impliedOutcome(ru *rule, failed bool) evidence.Outcome {
 		return failedSendOutcome(r.span)
 	case ru.outcome != evidence.None:
 		return ru.outcome
+	case ru.kind == evidence.Accepted && threw(r.span):
+		return evidence.Unknown
 	case ru.kind == evidence.Processed && failed:
 		return evidence.Retry
 	case hidden && (ru.kind == evidence.Processed || ru.isReceive()):

@@ -400,3 +400,20 @@ steps:
 expect:
   - {at: 3h1m30s, conservation: conserved}
   - {at: 3h3m, findings: [stranger never_accepted confirmed]}
+---
+name: a send that was held up while the broker was read is not absent from it
+steps:
+  - 0s snapshot terminal_since=-1h
+  - 1s send slow took=22s
+  - 21s snapshot terminal_since=-1h
+  - 81s snapshot slow:queued terminal_since=-1h
+expect:
+  - {at: 90s, conservation: conserved confirmed, findings: []}
+---
+name: a send that was held up is missing from the snapshot after it ended
+steps:
+  - 0s snapshot terminal_since=-1h
+  - 1s send slow took=22s
+  - 31s snapshot terminal_since=-1h
+expect:
+  - {at: 40s, findings: [slow missing absent_from_snapshot confirmed]}
