@@ -25,16 +25,18 @@ func (l *Ledger) expect(block []evidence.Observation) {
 	sent, delivered := sends[:0], deliveries[:0]
 	for i := range block {
 		o := &block[i]
-		list := &delivered
-		if o.Kind == evidence.Accepted {
-			list = &sent
-			sent = append(sent, probe{&l.byContext, l.hashContext(creationOfSend(o))})
-		}
-		if b := l.bindings.Get(quickmap.Address(o.Source)); b != nil && b.scope != nil && !o.ID.IsZero() {
-			*list = append(*list, probe{&l.byID, l.hashID(&o.ID, b.scope.id)})
-		} else if o.Kind != evidence.Accepted && !o.Link.IsZero() {
+		b := l.bindings.Get(quickmap.Address(o.Source))
+		named := b != nil && b.scope != nil && !o.ID.IsZero()
+		switch {
+		case o.Kind == evidence.Accepted:
+			if sent = append(sent, probe{&l.byContext, l.hashContext(creationOfSend(o))}); named {
+				sent = append(sent, probe{&l.byID, l.hashID(&o.ID, b.scope.id)})
+			}
+		case named:
+			delivered = append(delivered, probe{&l.byID, l.hashID(&o.ID, b.scope.id)})
+		case !o.Link.IsZero():
 			delivered = append(delivered, probe{&l.byContext, l.hashContext(&o.Link)})
-		} else if o.Kind != evidence.Accepted {
+		default:
 			delivered = append(delivered, probe{&l.byContext, l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))})
 		}
 	}
