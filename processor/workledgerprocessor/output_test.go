@@ -95,7 +95,7 @@ func TestUndeliveredFindingsSurviveARestartWithTheirIDs(t *testing.T) {
 		return newRig(t, "{storage: disk, output_pipelines: [logs/out]}", "logs/in", "logs/out", "metrics").withDisk(d).start()
 	}
 	var want []string
-	inBubble(t, "unbroken", func(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		r := unbroken(t, newDisk())
 		require.NoError(t, r.pipes["logs/in"].takeLogs(abandon("a")))
 		pass(time.Minute)
