@@ -28,6 +28,8 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processortest"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+
+	"github.com/workledger/workledger/internal/store/storetest"
 )
 
 // inBubble runs a test on a clock that moves only when all its goroutines wait, and fails it if any is left over.
@@ -294,14 +296,22 @@ func (h *testHost) statuses() []componentstatus.Status {
 type disk struct {
 	component.StartFunc
 	component.ShutdownFunc
+	storage.Client
+	records func() storetest.Records
 
 	mu   sync.Mutex
-	data map[string][]byte
 	open int
 	full bool
 }
 
-func newDisk() *disk { return &disk{data: map[string][]byte{}} }
+func newDisk() *disk { return diskWith(nil) }
+
+func diskWith(records storetest.Records) *disk {
+	memory := storetest.NewDisk(records)
+	d := &disk{Client: memory, records: memory.Records}
+	memory.Intercept = d.apply
+	return d
+}
 
 func (d *disk) locked(change func()) {
 	d.mu.Lock()
@@ -322,43 +332,18 @@ func (d *disk) Close(context.Context) error {
 	return nil
 }
 
-func (d *disk) Get(ctx context.Context, key string) ([]byte, error) {
-	op := storage.GetOperation(key)
-	err := d.Batch(ctx, op)
-	return op.Value, err
-}
-
-func (d *disk) Set(ctx context.Context, key string, value []byte) error {
-	return d.Batch(ctx, storage.SetOperation(key, value))
-}
-
-func (d *disk) Delete(ctx context.Context, key string) error {
-	return d.Batch(ctx, storage.DeleteOperation(key))
-}
-
-func (d *disk) Batch(_ context.Context, ops ...*storage.Operation) error {
+func (d *disk) apply(records storetest.Records, op *storage.Operation) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.open != 1 {
 		panic(fmt.Sprintf("storage is used with %d clients open", d.open))
 	}
-	for _, op := range ops {
-		switch {
-		case op.Type == storage.Get:
-			op.Value = slices.Clone(d.data[op.Key])
-		case d.full:
-			return errors.New("no space left on device")
-		case op.Type == storage.Set:
-			d.data[op.Key] = slices.Clone(op.Value)
-		default:
-			delete(d.data, op.Key)
-		}
+	if d.full && op.Type != storage.Get {
+		return errors.New("no space left on device")
 	}
+	records.Apply(op)
 	return nil
 }
 
 // crashed returns what a process killed now would leave behind.
-func (d *disk) crashed() (left *disk) {
-	d.locked(func() { left = &disk{data: maps.Clone(d.data)} })
-	return left
-}
+func (d *disk) crashed() *disk { return diskWith(d.records()) }
