@@ -159,7 +159,7 @@ func (a *Audit) Run(options AuditOptions) (*AuditResult, error) {
 				o.Start = o.At
 			}
 		}
-		l.ApplyAll(block)
+		l.Apply(block)
 	}
 	places := map[string]int{}
 	interval := evidence.Time(a.cfg.CutInterval)

@@ -241,7 +241,7 @@ func (e *Engine) makeCut(r *record, parcels []*parcel) *ledger.Cut {
 	if r.unsaved {
 		e.ledger.NoteUnsaved()
 	}
-	e.sorter.drain(parcels, r.cut, e.ledger.ApplyAll)
+	e.sorter.drain(parcels, r.cut, e.ledger.Apply)
 	if int64(e.sorter.sources.HeldBytes()) > e.cfg.maxBytes()/32 {
 		e.sorter.sources = evidence.SourceCache{}
 	}

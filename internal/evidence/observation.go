@@ -126,6 +126,9 @@ type Context struct {
 // IsZero reports whether the context is absent.
 func (c *Context) IsZero() bool { return c.Span.IsZero() }
 
+// Is is ==, without the call that the compiler would make.
+func (c *Context) Is(other *Context) bool { return c.Span == other.Span && c.Trace == other.Trace }
+
 // UnknownCount is the Count of a send that may carry any number of messages.
 const UnknownCount = -1
 

@@ -73,7 +73,7 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 // known, and were taken for repeats of the first. They get no entries, and are counted here.
 func (l *Ledger) countEarlyMembers(head ref, count int64) (most int) {
 	for _, e := range l.accounts(head) {
-		p, _ := l.peek(e)
+		p := l.peekProgress(e)
 		if e.is(isProduced) || !p.hasEnded() {
 			continue
 		}
@@ -101,7 +101,7 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 	wasProduced := first.is(isProduced)
 	for r, e := range l.accounts(head) {
 		l.touch(r)
-		p, _ := l.peek(e)
+		p := l.peekProgress(e)
 		switch {
 		case k.Outcome == evidence.Unknown:
 			e.flags |= isUnsure
@@ -176,7 +176,7 @@ func (l *Ledger) declare(e *entry, o *evidence.Observation) {
 // enterLane puts a message, newly seen from the producer's side, under the lane's routes.
 func (l *Ledger) enterLane(head ref, ln *lane, partition string) {
 	for r, e := range l.accounts(head) {
-		p, _ := l.peek(e)
+		p := l.peekProgress(e)
 		if !p.has(wasMet) && !e.is(isListed) {
 			continue
 		}

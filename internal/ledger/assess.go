@@ -84,7 +84,7 @@ func (l *Ledger) assess(q *queue) Queue {
 	v.OldestAge, v.P95Age, v.DependencyAge = a.oldest, a.p95, a.blocked
 	usedUp, movedPast := false, false
 	if a.oldestEntry != nil {
-		p, _ := l.peek(a.oldestEntry)
+		p := l.peekProgress(a.oldestEntry)
 		v.Oldest, v.OldestAttempts, usedUp = l.workOf(a.oldestEntry), int(p.attempts), q.usedUp(p)
 		movedPast = p.phase == retrying && v.Workers.LastProgress > p.changed
 	}

@@ -321,7 +321,7 @@ func (l *Ledger) wasSetAside(p *progress, o *evidence.Observation) bool {
 // deadLetterIfSentOn ends work whose failed delivery sent something to another destination.
 func (l *Ledger) deadLetterIfSentOn(r ref, delivery evidence.SpanID, sentTo ref, o *evidence.Observation) {
 	e := l.entries.at(r)
-	p, _ := l.peek(e)
+	p := l.peekProgress(e)
 	if sentTo == 0 || p.phase != retrying || p.span != delivery {
 		return
 	}
@@ -360,7 +360,7 @@ func (l *Ledger) dropStray(of ref, span evidence.SpanID) {
 		return
 	}
 	e := l.entries.at(stray)
-	if p, _ := l.peek(e); e.route != 0 && !e.is(isProduced) && e.name.form == evidence.NoID && p.parent == span {
+	if p := l.peekProgress(e); e.route != 0 && !e.is(isProduced) && e.name.form == evidence.NoID && p.parent == span {
 		l.uncountOrphan(p, l.routeOf(e).queue.consumer)
 		l.drop(stray)
 	}

@@ -69,7 +69,7 @@ func (s *saved) account(r ref, e *entry, head bool) {
 		s.progressPart(r, s.progressOf(e), e)
 	}
 	if e.spot == spotKept || e.spot == spotEnded {
-		p, _ := s.peek(e)
+		p := s.peekProgress(e)
 		s.Check(p.hasEnded())
 	}
 	if e.is(hasFindings) {

@@ -5,7 +5,7 @@ import (
 )
 
 // handle applies what was seen of a message after its acceptance.
-func (l *Ledger) handle(o *evidence.Observation, b *binding) {
+func (l *Ledger) handle(o *evidence.Observation, b *binding, likely ref) {
 	c := l.consumerOf(b)
 	if c == nil {
 		return
@@ -16,7 +16,7 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding) {
 	if byWorker {
 		l.noteWorker(c, o)
 	}
-	k := clues{Observation: o, scope: b.scope, consumer: c}
+	k := clues{Observation: o, scope: b.scope, consumer: c, likely: likely}
 	k.readContexts()
 	head := l.messageOf(&k)
 	if head == 0 {

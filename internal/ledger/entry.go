@@ -194,6 +194,13 @@ func (l *Ledger) peek(e *entry) (*progress, *terms) {
 	return p, l.peekTerms(p)
 }
 
+func (l *Ledger) peekProgress(e *entry) *progress {
+	if e.progress == 0 {
+		return &noProgress
+	}
+	return l.progress.at(e.progress)
+}
+
 func (l *Ledger) peekTerms(p *progress) *terms {
 	if p.terms == 0 {
 		return &noTerms
@@ -217,7 +224,7 @@ func (l *Ledger) termsOf(p *progress) *terms {
 	return l.terms.at(p.terms)
 }
 
-func (l *Ledger) routeOf(e *entry) *route { return *l.routes.at(e.route) }
+func (l *Ledger) routeOf(e *entry) *route { return l.routes[e.route] }
 
 // accounts yields every account of a message, from the given one on.
 func (l *Ledger) accounts(first ref) iter.Seq2[ref, *entry] {
@@ -337,6 +344,6 @@ func (l *Ledger) release(r ref) {
 
 // lastChange returns the time of the latest evidence that changed an entry.
 func (l *Ledger) lastChange(e *entry) evidence.Time {
-	p, _ := l.peek(e)
+	p := l.peekProgress(e)
 	return max(e.accepted, p.changed)
 }

@@ -9,56 +9,63 @@ import (
 // overlap if none waits for another. So what is about to be needed is read once ahead, and the values
 // go into a sum that only keeps the compiler from dropping the reads.
 
-// BlockLength is how many observations ApplyAll should get at once.
+// BlockLength is the most observations that Apply takes at once.
 const BlockLength = 64
 
-// probe is a search that an observation will make.
-type probe struct {
-	in   *index
-	hash uint64
+// expectation is what reading ahead found for one observation. Either part may be absent.
+type expectation struct {
+	binding *binding
+	// likely may be its message, and must be compared whole.
+	likely ref
 }
 
-// expect readies the ledger for the observations that Apply gets next. It changes no result.
+// expect readies the ledger for the observations that it applies next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation) {
-	var sends [2 * BlockLength]probe
-	var deliveries [BlockLength]probe
-	sent, delivered := sends[:0], deliveries[:0]
+	// A send searches both indexes, and all else one of them. A search that is not made has the hash zero.
+	var hashes [BlockLength]struct{ id, context uint64 }
 	for i := range block {
-		o := &block[i]
+		o, hash := &block[i], &hashes[i]
 		b := l.bindings.Get(quickmap.Address(o.Source))
-		named := b != nil && b.scope != nil && !o.ID.IsZero()
+		l.expected[i] = expectation{binding: b}
+		switch {
+		case b == nil || b.scope == nil || o.ID.IsZero():
+		case o.ID.Form == evidence.LongForm:
+			hash.id = l.hashLong(o.ID.Long, b.scope.id)
+		default:
+			hash.id = l.hash(&o.ID.Packed, uint64(b.scope.id))
+		}
 		switch {
 		case o.Kind == evidence.Accepted:
-			if sent = append(sent, probe{&l.byContext, l.hashContext(creationOfSend(o))}); named {
-				sent = append(sent, probe{&l.byID, l.hashID(&o.ID, b.scope.id)})
-			}
-		case named:
-			delivered = append(delivered, probe{&l.byID, l.hashID(&o.ID, b.scope.id)})
+			hash.context = l.hashContext(creationOfSend(o))
+		case hash.id != 0:
 		case !o.Link.IsZero():
-			delivered = append(delivered, probe{&l.byContext, l.hashContext(&o.Link)})
+			hash.context = l.hashContext(&o.Link)
 		default:
-			delivered = append(delivered, probe{&l.byContext, l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))})
+			hash.context = l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))
 		}
 	}
 	sum := l.readAhead
-	for _, p := range sent {
-		sum += p.in.touch(p.hash)
-	}
-	for _, p := range delivered {
-		sum += p.in.touch(p.hash)
-	}
-	for i := range block {
-		if o := &block[i]; o.Kind == evidence.Accepted {
-			sum += l.deliveries.touch(o.Parent) + l.sends.touch(o.Parent)
-		} else if o.Kind != evidence.Settled {
-			sum += l.deliveries.touch(o.Parent) + l.deliveries.touch(o.Self.Span)
-		}
+	for _, hash := range hashes[:len(block)] {
+		sum += l.byID.first(hash.id).slots[0] + l.byContext.first(hash.context).slots[0]
 	}
 	found := make([]ref, 0, BlockLength)
-	for _, p := range delivered {
-		for r := range p.in.candidates(p.hash) {
-			found = append(found, r)
-			break
+	for i := range block {
+		o, hash := &block[i], &hashes[i]
+		if o.Kind == evidence.Accepted {
+			if !o.Parent.IsZero() {
+				sum += l.deliveries.touch(o.Parent) + l.sends.touch(o.Parent)
+			}
+			continue
+		}
+		if o.Kind != evidence.Settled {
+			sum += l.deliveries.touch(o.Parent) + l.deliveries.touch(o.Self.Span)
+		}
+		in, key := &l.byID, hash.id
+		if key == 0 {
+			in, key = &l.byContext, hash.context
+		}
+		if r := in.guess(key); r != 0 {
+			l.expected[i].likely, found = r, append(found, r)
 		}
 	}
 	l.readAhead = sum + l.fetchEntries(found)
@@ -71,8 +78,7 @@ func (l *Ledger) fetchEntries(refs []ref) (sum uint32) {
 		sum += uint32(e.creation.Trace[0]) + uint32(e.flags)
 	}
 	for _, r := range refs {
-		p, _ := l.peek(l.entries.at(r))
-		sum += uint32(p.phase)
+		sum += uint32(l.peekProgress(l.entries.at(r)).phase)
 	}
 	return sum
 }
@@ -80,13 +86,13 @@ func (l *Ledger) fetchEntries(refs []ref) (sum uint32) {
 // expectRelease reads ahead what freeing these entries will need.
 func (l *Ledger) expectRelease(refs []ref) {
 	sum := l.readAhead + l.fetchEntries(refs)
-	probes := make([]probe, 0, 2*BlockLength)
+	buckets := make([]*bucket, 0, 2*BlockLength)
 	for _, r := range refs {
 		e := l.entries.at(r)
-		probes = append(probes, probe{&l.byID, l.hashName(&e.name)}, probe{&l.byContext, l.hashContext(&e.creation)})
+		buckets = append(buckets, l.byID.first(l.hashName(&e.name)), l.byContext.first(l.hashContext(&e.creation)))
 	}
-	for _, p := range probes {
-		sum += p.in.touch(p.hash)
+	for _, b := range buckets {
+		sum += b.slots[0]
 	}
 	l.readAhead = sum
 }

@@ -27,7 +27,7 @@ func TestSteadyWorkAllocatesNothingForEachBlock(t *testing.T) {
 			binary.LittleEndian.PutUint64(run.Self.Span[:], uint64(now+1))
 			block[i], block[i+1] = send, run
 		}
-		l.ApplyAll(block)
+		l.Apply(block)
 	}))
 	l.Finish(false)
 	assert.EqualValues(t, 1001*BlockLength/2, l.Assess().Queues[0].Settled[EndCompleted])

@@ -144,7 +144,7 @@ func (l *Ledger) file(r ref) {
 // count adds a filed entry to its queue's running totals, or takes it out.
 func (l *Ledger) count(e *entry, n int64) {
 	q := l.routeOf(e).queue
-	p, _ := l.peek(e)
+	p := l.peekProgress(e)
 	if e.is(isAccepted) {
 		q.accepted += n
 	} else if p.has(wasMet) {

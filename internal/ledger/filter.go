@@ -56,7 +56,7 @@ func (l *Ledger) mayFilter(f *feed) bool {
 
 func (l *Ledger) reachedAnother(r ref) bool {
 	for _, e := range l.accounts(r) {
-		if p, _ := l.peek(e); p.attempts > 0 {
+		if p := l.peekProgress(e); p.attempts > 0 {
 			return true
 		}
 	}
@@ -81,7 +81,7 @@ func (l *Ledger) pendingSkips(f *feed) (skips int64) {
 func (l *Ledger) stopOwing(f *feed) {
 	for _, r := range f.routes[""].appendOpen(nil) {
 		e := l.entries.at(r)
-		if p, _ := l.peek(e); !l.isClaimed(e, p) && e.is(isProduced) {
+		if p := l.peekProgress(e); !l.isClaimed(e, p) && e.is(isProduced) {
 			l.drop(r)
 		}
 	}

@@ -16,6 +16,8 @@ type clues struct {
 	scope    *scope
 	// consumer is nil on the producer's side.
 	consumer *consumer
+	// likely is what reading ahead took for the message, or zero.
+	likely ref
 	// isSpare is set on a nameless delivery from a batch, which opens nothing if the batch is used up.
 	isSpare bool
 }
@@ -51,6 +53,11 @@ func (l *Ledger) findByIDs(k *clues) ref {
 	if k.ID.IsZero() {
 		return 0
 	}
+	if k.likely != 0 {
+		if e := l.entries.at(k.likely); e.is(isHead) && e.name.scope == k.scope.id && l.spells(&e.name, &k.ID) {
+			return k.likely
+		}
+	}
 	if head := l.findInScope(k, k.scope); head != 0 || k.consumer == nil {
 		return head
 	}
@@ -84,7 +91,7 @@ func (l *Ledger) findInScope(k *clues, s *scope) ref {
 }
 
 func (k *clues) confirms(e *entry) bool {
-	return !e.creation.IsZero() && (e.creation == k.contexts[0] || e.creation == k.contexts[1])
+	return !e.creation.IsZero() && (e.creation.Is(&k.contexts[1]) || e.creation.Is(&k.contexts[0]))
 }
 
 func (k *clues) contradicts(e *entry) bool {
@@ -107,7 +114,7 @@ func (l *Ledger) isNewWork(head ref, k *clues) bool {
 		return false
 	}
 	for _, account := range l.accounts(head) {
-		p, _ := l.peek(account)
+		p := l.peekProgress(account)
 		if !p.hasEnded() || from <= p.changed.Add(l.settings.Lateness) {
 			return false
 		}
@@ -139,7 +146,7 @@ func (l *Ledger) joinContext(head ref, k *clues) {
 			return
 		}
 	}
-	p, _ := l.peek(e)
+	p := l.peekProgress(e)
 	switch {
 	case k.Kind == evidence.Processed && !e.is(isProduced) && e.creation == k.Self:
 		// What looked like a producer was the outer span of a nested delivery.
@@ -181,7 +188,7 @@ func (l *Ledger) namelessBehind(c evidence.Context, head ref, group *batch) ref 
 		return 0
 	}
 	for _, e := range l.accounts(head) {
-		if p, _ := l.peek(e); e.name.form != evidence.NoID || p.has(wasMet) {
+		if p := l.peekProgress(e); e.name.form != evidence.NoID || p.has(wasMet) {
 			return 0
 		}
 	}
@@ -280,10 +287,10 @@ func (l *Ledger) mayBeCalled(e *entry, k *clues) bool {
 		if own == 0 {
 			return true
 		}
-		p, _ := l.peek(l.entries.at(own))
+		p := l.peekProgress(l.entries.at(own))
 		return !p.has(wasMet)
 	}
-	p, _ := l.peek(e)
+	p := l.peekProgress(e)
 	return !p.has(wasMet) && in.queue.consumer.scope != k.consumer.scope && k.Source.Destination != sentTo.destination
 }
 
@@ -343,7 +350,7 @@ func (l *Ledger) nextOfBatch(k *clues, group *batch) ref {
 		if own == 0 {
 			return head
 		}
-		p, _ := l.peek(l.entries.at(own))
+		p := l.peekProgress(l.entries.at(own))
 		if !p.hasEnded() && (k.Kind != evidence.Leased || p.phase != leased) {
 			return head
 		}

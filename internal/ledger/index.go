@@ -1,122 +1,164 @@
 package ledger
 
 import (
+	"encoding/binary"
 	"iter"
+	"math"
 	"math/bits"
+	"unsafe"
 )
 
-// index finds slab positions by hash, at four bytes a slot: the position, and in the spare high bits
-// a part of the hash. It only proposes candidates; the caller compares whole keys.
+// index finds slab positions by hash, nearly always within one cache line. It only proposes
+// candidates; the caller compares whole keys.
 type index struct {
-	slots      []uint32
+	// The top bits of a hash pick its bucket. Their number is a power of two.
+	buckets []bucket
+	shift   uint8
+	// refMask leaves the spare high bits of a slot to a part of the hash.
 	refMask    uint32
-	used, live int
+	live, room int
 	// readAhead is a sum like that of expect.
 	readAhead uint32
-	// members yields all that is in the index, from the slab, for a rebuild.
-	members iter.Seq2[uint64, ref]
+	// members appends those among a stretch of the slab's positions, for a rebuild.
+	members func(list []member, from, through ref) []member
+}
+
+type member struct {
+	hash uint64
+	r    ref
+}
+
+// bucket fills a cache line.
+type bucket struct {
+	// tags hold a byte of each slot's hash, or zero for a free slot.
+	tags [bucketSlots]uint8
+	// passed counts the members that found the bucket full and went on, by two more bits of their hash.
+	passed [4]uint8
+	slots  [bucketSlots]uint32
 }
 
 const (
-	emptySlot   = 0
-	removedSlot = ^uint32(0)
+	bucketSlots = 12
+	// bucketLoad is the mean number of members at which the table doubles.
+	bucketLoad = 10
+	// stuck is a count in passed that has overflowed, and stays until a rebuild.
+	stuck = math.MaxUint8
 )
 
-func (x *index) home(hash uint64) int {
-	slot, _ := bits.Mul64(hash, uint64(len(x.slots)))
-	return int(slot)
+// tagOf avoids 1 as well as 0, since having may take a tag for the one that differs in its lowest bit.
+func tagOf(hash uint64) uint64 { return max(hash&0xff, 2) }
+
+func (b *bucket) passedBy(hash uint64) *uint8 { return &b.passed[hash>>8&3] }
+
+// having returns a set of the slots with a tag, and perhaps others after the first. firstSlot reads it.
+func (b *bucket) having(tag uint64) uint64 {
+	const ones = 0x0101010101010101
+	low, high := binary.LittleEndian.Uint64(b.tags[:])^tag*ones, binary.LittleEndian.Uint32(b.tags[8:])^uint32(tag*ones)
+	return (low-ones)&^low&(ones<<7)>>4 | uint64((high-ones>>32)&^high&0x80808080)
 }
 
-// touch reads the slots that most searches for a hash stay within.
-func (x *index) touch(hash uint64) uint32 {
-	if x.live == 0 {
-		return 0
-	}
-	home := x.home(hash)
-	return x.slots[home] + x.slots[min(home+8, len(x.slots)-1)]
+func firstSlot(set uint64) int {
+	bit := bits.TrailingZeros64(set)
+	return bit>>3 | bit&4<<1
 }
 
-func (x *index) after(slot int) int {
-	if slot++; slot == len(x.slots) {
-		return 0
-	}
-	return slot
-}
+func (x *index) home(hash uint64) int { return int(hash >> (x.shift & 63)) }
+
+func (x *index) after(i int) int { return (i + 1) & (len(x.buckets) - 1) }
+
+// first returns the bucket at which a search begins.
+func (x *index) first(hash uint64) *bucket { return &x.buckets[x.home(hash)] }
 
 func (x *index) value(hash uint64, r ref) uint32 { return uint32(hash)&^x.refMask | uint32(r) }
 
+// guess returns what is most likely to have a hash, or zero.
+func (x *index) guess(hash uint64) ref {
+	b := x.first(hash)
+	if set := b.having(tagOf(hash)); set != 0 {
+		return ref(b.slots[firstSlot(set)] & x.refMask)
+	}
+	return 0
+}
+
 func (x *index) candidates(hash uint64) iter.Seq[ref] {
 	return func(yield func(ref) bool) {
-		if x.live == 0 {
-			return
-		}
-		for i := x.home(hash); x.slots[i] != emptySlot; i = x.after(i) {
-			slot := x.slots[i]
-			if (slot^uint32(hash))&^x.refMask == 0 && slot != removedSlot && !yield(ref(slot&x.refMask)) {
+		home := x.home(hash)
+		for i := home; ; {
+			b := &x.buckets[i]
+			for set := b.having(tagOf(hash)); set != 0; set &= set - 1 {
+				if r := b.slots[firstSlot(set)] ^ x.value(hash, 0); r <= x.refMask && !yield(ref(r)) {
+					return
+				}
+			}
+			if i = x.after(i); *b.passedBy(hash) == 0 || i == home {
 				return
 			}
 		}
 	}
 }
 
-// insert adds a position that members does not yield yet. last is the slab's highest position.
+// insert adds a position that members does not give yet. last is the slab's highest position.
 func (x *index) insert(hash uint64, r, last ref) {
-	if x.used*5 >= len(x.slots)*4 || uint32(r) >= x.refMask {
-		x.rebuild(x.live, last)
+	if x.live >= x.room || uint32(r) > x.refMask {
+		x.rebuild(x.live+1, last)
 	}
-	x.place(hash, r)
-}
-
-func (x *index) place(hash uint64, r ref) {
-	i := x.home(hash)
-	for x.slots[i] != emptySlot && x.slots[i] != removedSlot {
-		i = x.after(i)
-	}
-	if x.slots[i] == emptySlot {
-		x.used++
-	}
-	x.slots[i] = x.value(hash, r)
 	x.live++
+	for i := x.home(hash); ; i = x.after(i) {
+		b := &x.buckets[i]
+		if free := b.having(0); free != 0 {
+			slot := firstSlot(free)
+			b.tags[slot], b.slots[slot] = uint8(tagOf(hash)), x.value(hash, r)
+			return
+		}
+		if passed := b.passedBy(hash); *passed != stuck {
+			*passed++
+		}
+	}
 }
 
-// rebuild sizes the table for n members. Its floor keeps the scan of the slab rare for a small index.
+// rebuild sizes the table for n members, and fills it from the slab.
 func (x *index) rebuild(n int, last ref) {
-	x.slots = make([]uint32, max(n*9/4, int(last)/4, 64))
+	size := max(bits.Len(uint(n/bucketLoad)), 1)
+	x.buckets, x.shift = make([]bucket, 1<<size), uint8(64-size)
+	// Fresh memory that is read before it is written costs two page faults for one.
+	clear(x.buckets)
 	x.refMask = uint32(1<<min(bits.Len32(uint32(last))+2, 32) - 1)
-	x.used, x.live = 0, 0
-	type member struct {
-		hash uint64
-		r    ref
-	}
-	block := make([]member, 0, 128)
-	placeBlock := func() {
+	x.live, x.room = 0, len(x.buckets)*bucketLoad
+	const stretch = 128
+	block := make([]member, 0, stretch)
+	for from := ref(1); from <= last; from += stretch {
+		block = x.members(block[:0], from, min(from+stretch-1, last))
+		sum := x.readAhead
 		for _, m := range block {
-			x.readAhead += x.slots[x.home(m.hash)]
+			sum += x.first(m.hash).slots[0]
 		}
+		x.readAhead = sum
 		for _, m := range block {
-			x.place(m.hash, m.r)
-		}
-		block = block[:0]
-	}
-	for hash, r := range x.members {
-		if block = append(block, member{hash, r}); len(block) == cap(block) {
-			placeBlock()
+			x.insert(m.hash, m.r, last)
 		}
 	}
-	placeBlock()
 }
 
 func (x *index) remove(hash uint64, r ref) {
-	for i := x.home(hash); x.slots[i] != emptySlot; i = x.after(i) {
-		if x.slots[i] != x.value(hash, r) {
-			continue
+	home := x.home(hash)
+	for i := home; ; {
+		b := &x.buckets[i]
+		for set := b.having(tagOf(hash)); set != 0; set &= set - 1 {
+			if slot := firstSlot(set); b.slots[slot] == x.value(hash, r) {
+				b.tags[slot], b.slots[slot] = 0, 0
+				x.live--
+				for ; home != i; home = x.after(home) {
+					if passed := x.buckets[home].passedBy(hash); *passed != stuck {
+						*passed--
+					}
+				}
+				return
+			}
 		}
-		x.slots[i] = removedSlot
-		if x.slots[x.after(i)] == emptySlot {
-			x.slots[i] = emptySlot
-			x.used--
+		if i = x.after(i); *b.passedBy(hash) == 0 || i == home {
+			return
 		}
-		x.live--
-		return
 	}
 }
+
+func (x *index) heldBytes() int64 { return int64(len(x.buckets)) * int64(unsafe.Sizeof(bucket{})) }

@@ -175,12 +175,17 @@ func (l *Ledger) routeIn(f *feed, partition string) *route {
 }
 
 func (l *Ledger) newRoute(f *feed, partition string) *route {
-	id, slot := l.routes.alloc()
-	*slot = &route{id: id, feed: f, queue: f.queue, partition: partition}
-	f.routes[partition] = *slot
-	f.queue.routes = append(f.queue.routes, *slot)
+	in := &route{id: ref(len(l.routes)), feed: f, queue: f.queue, partition: partition}
+	if n := len(l.freeRoutes); n > 0 {
+		in.id, l.freeRoutes = l.freeRoutes[n-1], l.freeRoutes[:n-1]
+		l.routes[in.id] = in
+	} else {
+		l.routes = append(l.routes, in)
+	}
+	f.routes[partition] = in
+	f.queue.routes = append(f.queue.routes, in)
 	l.structureBytes += routeBytes(partition)
-	return *slot
+	return in
 }
 
 // holdingRoute returns where a consumer keeps work whose producer has not been seen, or nil at a limit.
@@ -212,7 +217,7 @@ func (l *Ledger) refineLane(head ref, b *binding) {
 	l.declareGroups(ln)
 	for r, e := range l.accounts(head) {
 		c := l.routeOf(e).queue.consumer
-		p, _ := l.peek(e)
+		p := l.peekProgress(e)
 		f := l.firstFeed(ln, e.accepted)
 		if f == nil || l.isClaimed(e, p) || l.accountIn(r, f.queue.consumer) != 0 {
 			f = l.feedTo(ln, c)

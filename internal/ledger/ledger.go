@@ -1,7 +1,7 @@
 // Package ledger keeps the account of work by identity. It is a deterministic state machine:
 // observations and cut times go in, findings and verdicts come out. It reads no clock and does no I/O.
 //
-// A cut is Begin, Apply for each observation in order of time, and Finish. Apply only records facts
+// A cut is Begin, Apply for the observations in order of time, and Finish. Apply only records facts
 // and takes the entries that it changes out of their timelines; Finish files them again and fires the
 // deadlines that have passed. So a cut costs what changed, not what is open.
 package ledger
@@ -57,6 +57,7 @@ type Ledger struct {
 	seed                     maphash.Seed
 	salt                     [4]uint64
 	readAhead                uint32
+	expected                 [BlockLength]expectation
 	byID, byContext, byAlias index
 	batches                  map[evidence.Context]*batch
 	// By span id: the entry that it delivered, the outcome that its child settled, the scope that its
@@ -70,8 +71,10 @@ type Ledger struct {
 	lanes     map[laneKey]*lane
 	queues    map[QueueKey]*queue
 	consumers []*consumer
-	routes    slab[*route]
 	forwarded map[string]*forwardedRoute
+	// routes are by id, which is never zero.
+	routes     []*route
+	freeRoutes []ref
 
 	// The work lists of one cut, and how many observations it has had.
 	applied                               int
@@ -107,12 +110,14 @@ func New(settings Settings) *Ledger {
 		forwarded:  map[string]*forwardedRoute{},
 		findings:   map[findingKey]*Finding{},
 		findingIDs: map[string]struct{}{},
+		routes:     []*route{nil},
 		writeOffs:  map[writeOffKey]int{},
 		follow:     parseQuery(settings.Follow),
 	}
 	for _, cache := range l.caches() {
 		cache.size = int(min(max(settings.MaxBytes>>14, 64), 1<<14))
 	}
+	l.setUpLimits()
 	l.setUpIndexes()
 	l.setUpKeys()
 	return l
@@ -132,24 +137,28 @@ func (l *Ledger) Begin(at evidence.Time) {
 	l.full, l.evictionTried, l.applied = false, false, 0
 }
 
-// ApplyAll takes a few dozen observations in order of time, more quickly than one by one.
-func (l *Ledger) ApplyAll(block []evidence.Observation) {
+// Apply takes up to BlockLength observations, in order of time and none after the cut.
+func (l *Ledger) Apply(block []evidence.Observation) {
+	l.applied += len(block)
 	l.expect(block)
 	for i := range block {
-		l.Apply(&block[i])
+		l.apply(&block[i], &l.expected[i])
 	}
 }
 
-// Apply takes one observation timed at or before the cut.
-func (l *Ledger) Apply(o *evidence.Observation) {
+func (l *Ledger) apply(o *evidence.Observation, expected *expectation) {
 	l.evidenceAt = o.Began()
-	l.applied++
 	if o.Kind == evidence.Keepalive {
 		l.noteKeepalive(o)
 		return
 	}
-	l.makeRoom()
-	b := l.bind(o.Source)
+	if l.isCrowded() {
+		l.makeRoom()
+	}
+	b := expected.binding
+	if b == nil {
+		b = l.bind(o.Source)
+	}
 	if b.ignored {
 		return
 	}
@@ -157,7 +166,7 @@ func (l *Ledger) Apply(o *evidence.Observation) {
 		l.noteDepth(o)
 		return
 	}
-	if !l.bindScope(b) {
+	if b.scope == nil && !l.bindScope(b) {
 		return
 	}
 	switch o.Kind {
@@ -171,7 +180,7 @@ func (l *Ledger) Apply(o *evidence.Observation) {
 	case evidence.SnapshotPage:
 		l.addPage(o, b)
 	default:
-		l.handle(o, b)
+		l.handle(o, b, expected.likely)
 	}
 }
 

@@ -12,8 +12,11 @@ import (
 // limits is the ledger's account of its own size.
 type limits struct {
 	// structureBytes is of queues, lanes and workers; looseBytes of long ids, batches and findings;
-	// pageBytes of snapshots that are not yet whole.
-	structureBytes, looseBytes, pageBytes int64
+	// slabBytes of entries and their parts; pageBytes of snapshots that are not yet whole.
+	structureBytes, looseBytes, slabBytes, pageBytes int64
+	// Newcomers are turned away at fullBytes, three quarters of the budget. The rest is for what tracked
+	// work comes to need, such as its findings. From crowdedBytes on, ended work makes way.
+	fullBytes, crowdedBytes int64
 	// overflowAt is when a queue was last turned away.
 	overflowAt evidence.Time
 	// full and evictionTried say that this cut has already freed what it could.
@@ -45,15 +48,20 @@ func partitionBytes(partition string) int64 { return 80 + int64(len(partition)) 
 func workerBytes(name string) int64         { return 64 + int64(len(name)) }
 func findingBytes(f *Finding) int64         { return maxFindingBytes/2 + int64(len(f.Work.ID)) }
 
-func (l *Ledger) usedBytes() int64 {
-	return l.entries.live()*entryBytes + l.terms.live()*l.terms.valueBytes() + l.aliases.live()*(l.aliases.valueBytes()+8) +
-		l.texts.live()*l.texts.valueBytes() + l.structureBytes + l.looseBytes
+func (l *Ledger) setUpLimits() {
+	l.fullBytes = l.settings.MaxBytes / 4 * 3
+	l.crowdedBytes = l.fullBytes - l.fullBytes/64
+	l.entries.meter, l.entries.charge = &l.slabBytes, entryBytes
+	l.progress.meter = &l.slabBytes
+	l.terms.meter, l.terms.charge = &l.slabBytes, l.terms.valueBytes()
+	l.aliases.meter, l.aliases.charge = &l.slabBytes, l.aliases.valueBytes()+8
+	l.texts.meter, l.texts.charge = &l.slabBytes, l.texts.valueBytes()
 }
 
-// Newcomers are turned away at three quarters of the budget. The rest is for what tracked work comes
-// to need, such as its findings.
+func (l *Ledger) usedBytes() int64 { return l.slabBytes + l.structureBytes + l.looseBytes }
+
 func (l *Ledger) hasRoom() bool {
-	return l.usedBytes() < min(l.settings.MaxBytes/4*3, l.settings.MaxBytes-l.pageBytes)
+	return l.usedBytes() < min(l.fullBytes, l.settings.MaxBytes-l.pageBytes)
 }
 
 func (l *Ledger) roomForFindings() int64 {
@@ -71,7 +79,7 @@ func (l *Ledger) Stats() Stats {
 	s := l.stats
 	s.Items = l.entries.live()
 	s.Bytes = l.entries.heldBytes() + l.progress.heldBytes() + l.terms.heldBytes() + l.aliases.heldBytes() + l.texts.heldBytes() +
-		4*int64(len(l.byID.slots)+len(l.byContext.slots)+len(l.byAlias.slots)) + 5*s.Items +
+		l.byID.heldBytes() + l.byContext.heldBytes() + l.byAlias.heldBytes() + 5*s.Items +
 		l.structureBytes + l.looseBytes + l.pageBytes
 	for _, cache := range l.caches() {
 		s.Bytes += int64(len(cache.buckets)) * int64(unsafe.Sizeof(cache.buckets[0]))
@@ -89,15 +97,14 @@ func (l *Ledger) turnAwayQueue() {
 	l.overflowAt, l.needsSweep = l.now, true
 }
 
-// makeRoom forgets ended work, oldest first, when the limit is near. It runs between observations.
+func (l *Ledger) isCrowded() bool { return l.usedBytes() >= l.crowdedBytes && !l.full }
+
+// makeRoom forgets ended work, oldest first. It runs between observations.
 func (l *Ledger) makeRoom() {
-	limit := l.settings.MaxBytes / 4 * 3
-	if l.full || l.usedBytes() < limit-limit/64 {
-		return
-	}
+	limit := l.fullBytes
 	l.unfiled = slices.DeleteFunc(l.unfiled, func(r ref) bool {
 		e := l.entries.at(r)
-		if p, _ := l.peek(e); e.route != 0 && e.spot == unfiled && p.hasEnded() {
+		if p := l.peekProgress(e); e.route != 0 && e.spot == unfiled && p.hasEnded() {
 			l.file(r)
 		}
 		return e.route == 0 || e.spot != unfiled
@@ -155,7 +162,7 @@ func (l *Ledger) evictIdle() {
 	}
 	l.consumers = slices.DeleteFunc(l.consumers, func(c *consumer) bool { return c.queues == nil })
 	if len(idle) > 0 {
-		l.bindings.Clear()
+		l.forgetBindings()
 		l.needsSweep = true
 	}
 }
@@ -179,7 +186,7 @@ func (l *Ledger) evict(c *consumer) {
 		for _, in := range q.routes {
 			l.forgetUpTo(in, never)
 			l.structureBytes -= routeBytes(in.partition)
-			l.routes.free(in.id)
+			l.routes[in.id], l.freeRoutes = nil, append(l.freeRoutes, in.id)
 			ln := in.feed.lane
 			if i := slices.Index(ln.feeds, in.feed); i >= 0 {
 				ln.feeds = slices.Delete(slices.Clone(ln.feeds), i, i+1)
@@ -210,7 +217,7 @@ func (l *Ledger) sweep() {
 		return
 	}
 	l.needsSweep = false
-	l.bindings.Clear()
+	l.forgetBindings()
 	for key, s := range l.scopes {
 		s.lanes = slices.DeleteFunc(s.lanes, func(ln *lane) bool {
 			if len(ln.feeds) == 0 {

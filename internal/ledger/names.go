@@ -41,26 +41,32 @@ func (l *Ledger) setUpIndexes() {
 	for i := range l.salt {
 		l.salt[i] = maphash.Comparable(l.seed, i)
 	}
-	l.byID.members = func(yield func(uint64, ref) bool) {
-		for r := ref(1); r <= l.entries.last; r++ {
-			if e := l.entries.at(r); e.is(isHead) && e.name.form != evidence.NoID && !yield(l.hashName(&e.name), r) {
-				return
+	l.byID.members = func(list []member, from, through ref) []member {
+		for r := from; r <= through; r++ {
+			if e := l.entries.at(r); e.is(isHead) && e.name.form != evidence.NoID {
+				list = append(list, member{l.hashName(&e.name), r})
 			}
 		}
+		return list
 	}
-	l.byContext.members = func(yield func(uint64, ref) bool) {
-		for r := ref(1); r <= l.entries.last; r++ {
-			if e := l.entries.at(r); e.is(contextIndexed) && !yield(l.hashContext(&e.creation), r) {
-				return
+	l.byContext.members = func(list []member, from, through ref) []member {
+		for r := from; r <= through; r++ {
+			if e := l.entries.at(r); e.is(contextIndexed) {
+				list = append(list, member{l.hashContext(&e.creation), r})
 			}
 		}
+		return list
 	}
-	l.byAlias.members = func(yield func(uint64, ref) bool) {
-		for r := ref(1); r <= l.aliases.last; r++ {
-			if a := l.aliases.at(r); a.owner != 0 && !yield(l.hashName(&a.name), r) {
-				return
+	l.byAlias.members = func(list []member, from, through ref) []member {
+		for r := from; r <= through; r++ {
+			if a := l.aliases.at(r); a.owner != 0 {
+				list = append(list, member{l.hashName(&a.name), r})
 			}
 		}
+		return list
+	}
+	for _, x := range [...]*index{&l.byID, &l.byContext, &l.byAlias} {
+		x.rebuild(0, 0)
 	}
 }
 
@@ -166,6 +172,9 @@ func (l *Ledger) findID(id *evidence.ID, scope ref) ref {
 			return r
 		}
 	}
+	if l.byAlias.live == 0 {
+		return 0
+	}
 	for r := range l.byAlias.candidates(hash) {
 		if a := l.aliases.at(r); a.name.scope == scope && l.spells(&a.name, id) {
 			return a.owner
@@ -180,7 +189,7 @@ func (l *Ledger) findContext(c *evidence.Context) (ref, *batch) {
 		return 0, nil
 	}
 	for r := range l.byContext.candidates(l.hashContext(c)) {
-		if l.entries.at(r).creation == *c {
+		if l.entries.at(r).creation.Is(c) {
 			return r, nil
 		}
 	}
@@ -272,7 +281,7 @@ func (l *Ledger) enrol(group *batch, head ref) {
 
 func (l *Ledger) isMember(r ref, c *evidence.Context) bool {
 	e := l.entries.at(r)
-	return e.is(inBatch) && e.creation == *c
+	return e.is(inBatch) && e.creation.Is(c)
 }
 
 func (l *Ledger) unindexContext(head ref, e *entry) {

@@ -38,7 +38,7 @@ func TestIdentityNeverRestsOnAHash(t *testing.T) {
 					} else {
 						open[id] = true
 					}
-					l.Apply(&o)
+					l.Apply([]evidence.Observation{o})
 				}
 				require.Empty(t, l.Finish(false).Findings)
 				require.EqualValues(t, len(open), l.Assess().Queues[0].Items[StateQueued])

@@ -32,7 +32,7 @@ func (l *Ledger) accountFor(head ref, c *consumer) ref {
 	to := l.routeIn(f, from.partition)
 	for r, account := range l.accounts(head) {
 		other := l.routeOf(account).feed
-		if p, _ := l.peek(account); !l.isClaimed(account, p) && !other.shares && (!other.learned || !l.areGroups(f, other)) {
+		if p := l.peekProgress(account); !l.isClaimed(account, p) && !other.shares && (!other.learned || !l.areGroups(f, other)) {
 			if in := l.routeOf(account); other.learned && readAlike(f, other) {
 				in.frontier = max(in.frontier, min(account.accepted, l.evidenceAt))
 			}
@@ -94,7 +94,7 @@ func (l *Ledger) teach(r ref, e *entry) {
 	var beside []*feed
 	for _, account := range l.accounts(r) {
 		other := l.routeOf(account).feed
-		p, _ := l.peek(account)
+		p := l.peekProgress(account)
 		if other == f || other.lane != ln || p.attempts == 0 {
 			continue
 		}
@@ -118,7 +118,7 @@ func (l *Ledger) teach(r ref, e *entry) {
 		}
 	}
 	f.since = min(f.since, e.accepted)
-	own, _ := l.peek(e)
+	own := l.peekProgress(e)
 	for _, other := range ln.feeds {
 		alongside := slices.Contains(beside, other) && own.failures == 0 && ln.traits.Has(evidence.FanOut) && !mayResume(f, other, e)
 		if other != f && other.learned && ln.group == "" && (alongside || l.areGroups(f, other)) {
@@ -227,7 +227,7 @@ func (l *Ledger) rebalance(ln *lane) {
 			continue
 		}
 		in := l.routeOf(e)
-		if p, _ := l.peek(e); !slices.Contains(ln.owed, in.feed) && !l.isClaimed(e, p) {
+		if p := l.peekProgress(e); !slices.Contains(ln.owed, in.feed) && !l.isClaimed(e, p) {
 			lacks := func(f *feed) bool { return f.since <= e.accepted && l.accountIn(r, f.queue.consumer) == 0 }
 			if i := slices.IndexFunc(ln.owed, lacks); i >= 0 {
 				l.move(r, l.routeIn(ln.owed[i], in.partition))

@@ -11,16 +11,23 @@ const slabPage = 1024
 // slab holds values in pages that never move, so pointers into it stay good, and that the garbage
 // collector need not scan when T has no pointers.
 type slab[T any] struct {
-	// pages are slices, since the check of a pointer for nil would read each page's first bytes.
-	pages [][]T
+	pages []*[slabPage]T
 	freed []ref
 	last  ref
+	// Each value in use adds charge to meter.
+	meter  *int64
+	charge int64
 }
 
-func (s *slab[T]) at(r ref) *T { return &s.pages[r/slabPage][r%slabPage] }
+// at does its own arithmetic, since the check of a page for nil would read its first bytes.
+func (s *slab[T]) at(r ref) *T {
+	var value T
+	return (*T)(unsafe.Add(unsafe.Pointer(s.pages[r/slabPage]), uintptr(r%slabPage)*unsafe.Sizeof(value)))
+}
 
 // alloc returns a zeroed value.
 func (s *slab[T]) alloc() (ref, *T) {
+	*s.meter += s.charge
 	if n := len(s.freed); n > 0 {
 		r := s.freed[n-1]
 		s.freed = s.freed[:n-1]
@@ -28,7 +35,10 @@ func (s *slab[T]) alloc() (ref, *T) {
 	}
 	s.last++
 	if int(s.last/slabPage) == len(s.pages) {
-		s.pages = append(s.pages, make([]T, slabPage))
+		page := new([slabPage]T)
+		// Fresh memory that is read before it is written costs two page faults for one.
+		clear(page[:])
+		s.pages = append(s.pages, page)
 	}
 	return s.last, s.at(s.last)
 }
@@ -36,6 +46,7 @@ func (s *slab[T]) alloc() (ref, *T) {
 func (s *slab[T]) free(r ref) {
 	var zero T
 	*s.at(r) = zero
+	*s.meter -= s.charge
 	s.freed = append(s.freed, r)
 }
 

@@ -36,7 +36,7 @@ func (l *Ledger) strandedIn(in *route) (refs []ref) {
 		// These spots are filed under the time at which they would be written off anyway.
 		for _, r := range l.upTo(&in.lines[timedLine], bound.Add(q.policy.WriteOffAfter), l.keyOf) {
 			e := l.entries.at(r)
-			if p, _ := l.peek(e); (e.spot == spotRetrying || e.spot == spotLeasedLong) && !p.has(byReport) {
+			if p := l.peekProgress(e); (e.spot == spotRetrying || e.spot == spotLeasedLong) && !p.has(byReport) {
 				refs = append(refs, r)
 			}
 		}
@@ -63,7 +63,7 @@ func (in *route) leftBehindUpTo() evidence.Time {
 
 // gapThatStranded returns the gap that could have hidden the end of one of n such entries, if there is one.
 func (l *Ledger) gapThatStranded(e *entry, in *route, n int) verdict.Reason {
-	if p, _ := l.peek(e); p.has(ownContext) && e.spot == spotRetrying {
+	if p := l.peekProgress(e); p.has(ownContext) && e.spot == spotRetrying {
 		return verdict.NoQueueEvidence // It has no name under which its retry could be known.
 	}
 	since, readers := l.lastChange(e), []*feed{in.feed}

@@ -92,7 +92,7 @@ func (l *Ledger) bind(s *evidence.Source) *binding {
 		return b
 	}
 	if l.bindings.Len() >= min(maxBindings, int(l.settings.MaxBytes>>13)) {
-		l.bindings.Clear()
+		l.forgetBindings()
 	}
 	b := &binding{source: s, ignored: l.settings.Policies.For(s.System, s.QueueName(), s.Group, s.Class).Ignore}
 	if s.Traits.Has(evidence.Log) {
@@ -100,6 +100,11 @@ func (l *Ledger) bind(s *evidence.Source) *binding {
 	}
 	l.bindings.Put(quickmap.Address(s), b)
 	return b
+}
+
+func (l *Ledger) forgetBindings() {
+	l.bindings.Clear()
+	clear(l.expected[:])
 }
 
 // scopeFor returns a scope, or nil when there is no room for a new one.
@@ -171,9 +176,8 @@ func (l *Ledger) newQueue(c *consumer, class string) *queue {
 }
 
 func (l *Ledger) bindScope(b *binding) bool {
-	if s := b.source; b.scope == nil {
-		b.scope = l.scopeFor(scopeKey{s.System, s.Namespace, s.Destination})
-	}
+	s := b.source
+	b.scope = l.scopeFor(scopeKey{s.System, s.Namespace, s.Destination})
 	return b.scope != nil
 }
 
