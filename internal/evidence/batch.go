@@ -151,14 +151,21 @@ func ParseBatch(data []byte) (Batch, error) {
 
 // readRecord returns a record's head, and where its body begins and ends. A damaged one has no body.
 func readRecord(data []byte, position int) (at Time, source uint64, body, end int) {
-	head := data[position:]
-	if len(head) >= 10 && head[8]|head[9] < 0x80 && int(head[9]) <= len(head)-10 {
-		return Time(binary.LittleEndian.Uint64(head)), uint64(head[8]), position + 10, position + 10 + int(head[9])
-	}
-	in := wire.NewReader(head)
+	in := wire.NewReader(data[position:])
 	at, source = Time(binary.LittleEndian.Uint64(in.Fixed(8))), in.Uint()
 	size := len(in.Bytes())
 	return at, source, position + in.Pos() - size, position + in.Pos()
+}
+
+// shortHead is the size of a head whose two numbers take a byte each, as nearly all do.
+const shortHead = 10
+
+// head is readRecord for a batch that is known to be sound.
+func (b *Batch) head(position int) (at Time, source uint64, body, end int) {
+	if head := (*[shortHead]byte)(b.data[position:]); head[8]|head[9] < 0x80 {
+		return Time(binary.LittleEndian.Uint64(head[:])), uint64(head[8]), position + shortHead, position + shortHead + int(head[9])
+	}
+	return readRecord(b.data, position)
 }
 
 // Bytes returns the encoding, which the caller must not change.
@@ -177,7 +184,11 @@ func (b *Batch) Span() (first, last Time) { return b.first, b.last }
 func (b *Batch) Positions() iter.Seq2[Time, uint32] {
 	return func(yield func(Time, uint32) bool) {
 		for position := b.recordsAt; position < len(b.data); {
-			at, _, _, end := readRecord(b.data, position)
+			head := (*[shortHead]byte)(b.data[position:])
+			at, end := Time(binary.LittleEndian.Uint64(head[:])), position+shortHead+int(head[9])
+			if head[8]|head[9] >= 0x80 {
+				_, _, _, end = readRecord(b.data, position)
+			}
 			if !yield(at, uint32(position)) {
 				return
 			}
@@ -189,16 +200,15 @@ func (b *Batch) Positions() iter.Seq2[Time, uint32] {
 // Record returns a record's source and its body, whose first byte orders by kind. Together with the
 // time they are the same for a repeated observation, whichever batch it is in.
 func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
-	_, source, body, end := readRecord(b.data, int(position))
+	_, source, body, end := b.head(int(position))
 	return sources[source], b.data[body:end]
 }
 
 // Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
-	at, source, body, end := readRecord(b.data, int(position))
-	aliases := o.Aliases[:0]
-	*o = Observation{}
-	o.Source, o.At, o.Aliases = sources[source], at, aliases
+	at, source, body, end := b.head(int(position))
+	o.Clear()
+	o.Source, o.At = sources[source], at
 	readBody(b.data[body:end], o)
 }
 

@@ -53,14 +53,13 @@ func (id *ID) Pack(text string, role Role) {
 		return
 	case n <= len(id.Packed):
 		id.Form = Form(copy(id.Packed[:], text))
-	case n == 36 && id.packUUID(text, 'a'):
-		id.Form = formUUID
-	case n == 36 && id.packUUID(text, 'A'):
-		id.Form = formUpperUUID
-	case n <= 32 && n%2 == 0 && id.packHex(text):
-		id.Form = formHex + Form(n/2)
-	default:
-		id.Form, id.Long = LongForm, text
+	case n == 36:
+		id.Form = id.packUUID(text)
+	case n <= 32 && n%2 == 0:
+		id.Form = id.packHex(text)
+	}
+	if id.Form == NoID {
+		id.Packed, id.Form, id.Long = [16]byte{}, LongForm, text
 	}
 	id.Role = role
 }
@@ -116,49 +115,60 @@ func (f Form) size() int {
 		return int(f)
 	case f < formUUID:
 		return int(f - formHex)
+	case f == LongForm:
+		return 0
 	}
 	return 16
 }
 
-const eachByte = 0x0101010101010101
+// hexPairs holds, for two digits read as a little-endian number, their byte and the cases that they may
+// be in. encoding/hex would fold case, which must be kept. Only some thirty of its cache lines are ever used.
+var hexPairs [1 << 16]uint16
 
-// unhex turns eight digits, whose letters begin at a, into four bytes. wrong is not zero if any is no
-// such digit. encoding/hex would fold case, which must be kept.
-func unhex(digits, a uint64) (packed, wrong uint64) {
-	letters := digits >> 6 & eachByte
-	values := digits&(15*eachByte) + 9*letters
-	// Only a true digit is what its value is written as.
-	overNine := (values + 6*eachByte) >> 4 & eachByte
-	wrong = (values + '0'*eachByte + overNine*(a-'0'-10)) ^ digits | values&(16*eachByte)
-	pairs := (values<<4 | values>>8) & 0x00ff00ff00ff00ff
-	pairs = (pairs | pairs>>8) & 0x0000ffff0000ffff
-	return uint64(uint32(pairs | pairs>>16)), wrong
-}
+const (
+	lowerCase = 1 << (8 + iota)
+	upperCase
+)
 
-// packDigits takes 32 digits as four words, and changes nothing if any is wrong.
-func (id *ID) packDigits(w0, w1, w2, w3, a uint64) bool {
-	p0, wrong0 := unhex(w0, a)
-	p1, wrong1 := unhex(w1, a)
-	p2, wrong2 := unhex(w2, a)
-	p3, wrong3 := unhex(w3, a)
-	if wrong0|wrong1|wrong2|wrong3 != 0 {
-		return false
+func init() {
+	for letterCase, digits := range map[uint16]string{lowerCase: "0123456789abcdef", upperCase: "0123456789ABCDEF"} {
+		for n := range uint16(256) {
+			hexPairs[uint16(digits[n>>4])|uint16(digits[n&15])<<8] |= n | letterCase
+		}
 	}
-	binary.LittleEndian.PutUint64(id.Packed[:], p0|p1<<32)
-	binary.LittleEndian.PutUint64(id.Packed[8:], p2|p3<<32)
-	return true
 }
 
-func (id *ID) packHex(text string) bool {
-	padded := []byte("00000000000000000000000000000000")
-	copy(padded, text)
-	word := binary.LittleEndian.Uint64
-	return id.packDigits(word(padded), word(padded[8:]), word(padded[16:]), word(padded[24:]), 'a')
+// unhex packs four digits into two bytes, and returns the cases that they may be in.
+func unhex(packed, digits []byte) (cases uint16) {
+	first, second := hexPairs[binary.LittleEndian.Uint16(digits)], hexPairs[binary.LittleEndian.Uint16(digits[2:])]
+	packed[0], packed[1] = byte(first), byte(second)
+	return first & second
 }
 
-func (id *ID) packUUID(text string, a uint64) bool {
-	b, order := []byte(text[:36]), binary.LittleEndian
-	return b[8] == '-' && b[13] == '-' && b[18] == '-' && b[23] == '-' && id.packDigits(order.Uint64(b),
-		uint64(order.Uint32(b[9:]))|uint64(order.Uint32(b[14:]))<<32,
-		uint64(order.Uint32(b[19:]))|uint64(order.Uint32(b[24:]))<<32, order.Uint64(b[28:]), a)
+// packHex and packUUID return NoID for other text, and may then have changed Packed.
+func (id *ID) packHex(text string) Form {
+	cases := uint16(lowerCase)
+	for i := range len(text) / 2 {
+		pair := hexPairs[uint16(text[2*i])|uint16(text[2*i+1])<<8]
+		id.Packed[i], cases = byte(pair), cases&pair
+	}
+	if cases == 0 {
+		return NoID
+	}
+	return formHex + Form(len(text)/2)
+}
+
+func (id *ID) packUUID(text string) Form {
+	p, b := id.Packed[:], []byte(text[:36])
+	if b[8] != '-' || b[13] != '-' || b[18] != '-' || b[23] != '-' {
+		return NoID
+	}
+	switch cases := unhex(p, b) & unhex(p[2:], b[4:]) & unhex(p[4:], b[9:]) & unhex(p[6:], b[14:]) &
+		unhex(p[8:], b[19:]) & unhex(p[10:], b[24:]) & unhex(p[12:], b[28:]) & unhex(p[14:], b[32:]); {
+	case cases&lowerCase != 0:
+		return formUUID
+	case cases&upperCase != 0:
+		return formUpperUUID
+	}
+	return NoID
 }

@@ -183,6 +183,13 @@ type Dependency struct {
 // Stops reports whether the dependency can stop the starvation clock: it has an owner and a deadline.
 func (d Dependency) Stops() bool { return d.Owner != "" && d.Deadline != 0 }
 
+// Clear zeroes the observation, and keeps the memory of its aliases.
+func (o *Observation) Clear() {
+	aliases := o.Aliases[:0]
+	*o = Observation{}
+	o.Aliases = aliases
+}
+
 // ParentContext returns the parent span's context, or zero for a root.
 func (o *Observation) ParentContext() Context {
 	if o.Parent.IsZero() {

@@ -2,6 +2,8 @@ package evidence
 
 import (
 	"encoding/binary"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/workledger/workledger/internal/wire"
@@ -20,76 +22,97 @@ const (
 	partRare
 )
 
-// fixedBytes gives the size of the head and of the fixed parts that are present.
-func fixedBytes(parts byte) int {
-	return int(2 + 2*(parts&1) + contextBytes*(parts>>1&1) + 8*(parts>>2&1) + contextBytes*(parts>>3&1))
-}
+// window looks onto the start of a body, and past it. Any place that at gives has room for a part, so that
+// the compiler checks no bounds.
+type window [128 + contextBytes]byte
+
+func (w *window) at(n int) []byte { return w[n&127:][:contextBytes] }
 
 // appendBody encodes all of an observation but its time and source.
 func appendBody(b []byte, o *Observation) []byte {
-	b = append(b, byte(o.Kind)<<4|byte(o.Outcome), 0)
-	partsAt := len(b) - 1
-	var parts byte
+	b = slices.Grow(b, len(window{}))
+	w, parts, n := (*window)(b[len(b):cap(b)]), byte(0), 2
 	if o.Flags != 0 {
-		parts |= partFlags
-		b = binary.LittleEndian.AppendUint16(b, uint16(o.Flags))
+		binary.LittleEndian.PutUint16(w[2:], uint16(o.Flags))
+		parts, n = partFlags, 4
 	}
 	if !o.Self.IsZero() {
-		parts |= partSelf
-		b = appendContext(b, &o.Self)
+		putContext(w.at(n), &o.Self)
+		parts, n = parts|partSelf, n+contextBytes
 	}
 	if !o.Parent.IsZero() {
-		parts |= partParent
-		b = appendWord(b, o.Parent[:])
+		*(*SpanID)(w.at(n)) = o.Parent
+		parts, n = parts|partParent, n+len(o.Parent)
 	}
 	if !o.Link.IsZero() {
-		parts |= partLink
-		b = appendContext(b, &o.Link)
+		putContext(w.at(n), &o.Link)
+		parts, n = parts|partLink, n+contextBytes
 	}
 	if !o.ID.IsZero() {
-		parts |= partID
-		b = appendID(b, &o.ID)
+		parts, n = parts|partID, n+putID(w.at(n), &o.ID)
 	}
 	if o.Start != 0 {
 		parts |= partStart
-		b = wire.AppendUint(b, uint64(o.At.Since(o.Start)))
 	}
 	if o.Threshold|o.Attempt != 0 || o.Count|o.Offset != 0 {
 		parts |= partNumbers
-		b = wire.AppendUint(wire.AppendUint(b, uint64(o.Threshold)), uint64(o.Attempt))
-		b = wire.AppendInt(wire.AppendInt(b, o.Count), o.Offset)
 	}
 	if o.EnqueuedAt|o.EligibleAt|o.LeaseExpiresAt != 0 || o.Slots|o.Active != 0 ||
 		len(o.Aliases) != 0 || o.Dependency != nil || o.Page != nil {
 		parts |= partRare
+	}
+	w[0], w[1] = byte(o.Kind)<<4|byte(o.Outcome), parts
+	if b = b[:len(b)+n]; o.ID.Form == LongForm {
+		b = wire.AppendText(b, o.ID.Long)
+	}
+	if parts&partStart != 0 {
+		b = wire.AppendUint(b, uint64(o.At.Since(o.Start)))
+	}
+	if parts&partNumbers != 0 {
+		b = wire.AppendUint(wire.AppendUint(b, uint64(o.Threshold)), uint64(o.Attempt))
+		b = wire.AppendInt(wire.AppendInt(b, o.Count), o.Offset)
+	}
+	if parts&partRare != 0 {
 		b = appendRare(b, o)
 	}
-	b[partsAt] = parts
 	return b
 }
 
-// readBody fills a zeroed observation whose At is set, and reports whether the body is sound.
+// readBody fills a zeroed observation whose At is set, and reports whether the body is sound. It may
+// look at the bytes within b's capacity.
 func readBody(b []byte, o *Observation) bool {
-	if len(b) < 2 || len(b) < fixedBytes(b[1]) {
-		return false
+	var w *window
+	if cap(b) >= len(w) {
+		w = (*window)(b[:cap(b)])
+	} else {
+		w = &window{}
+		copy(w[:], b)
 	}
-	parts := b[1]
-	o.Kind, o.Outcome, b = Kind(b[0]>>4), Outcome(b[0]&15), b[2:]
+	parts, n := w[1], 2
+	o.Kind, o.Outcome = Kind(w[0]>>4), Outcome(w[0]&15)
 	if parts&partFlags != 0 {
-		o.Flags, b = Flags(binary.LittleEndian.Uint16(b)), b[2:]
+		o.Flags, n = Flags(binary.LittleEndian.Uint16(w[2:])), 4
 	}
 	if parts&partSelf != 0 {
-		b = readContext(b, &o.Self)
+		readContext(w.at(n), &o.Self)
+		n += contextBytes
 	}
 	if parts&partParent != 0 {
-		o.Parent, b = SpanID(b), b[8:]
+		o.Parent, n = SpanID(w.at(n)), n+len(o.Parent)
 	}
 	if parts&partLink != 0 {
-		b = readContext(b, &o.Link)
+		readContext(w.at(n), &o.Link)
+		n += contextBytes
 	}
-	in := wire.NewReader(b)
 	if parts&partID != 0 {
-		readID(&in, &o.ID)
+		n += takeID(w.at(n), &o.ID)
+	}
+	if n > len(b) || o.Kind == 0 || o.Kind >= kindEnd || o.Outcome >= outcomeEnd {
+		return false
+	}
+	in := wire.NewReader(b[n:])
+	if o.ID.Form == LongForm {
+		o.ID.Long = in.Text()
 	}
 	if parts&partStart != 0 {
 		o.Start = o.At - Time(in.Uint())
@@ -101,7 +124,7 @@ func readBody(b []byte, o *Observation) bool {
 	if parts&partRare != 0 {
 		readRare(&in, o)
 	}
-	return in.Err() == nil && o.Kind != 0 && o.Kind < kindEnd && o.Outcome < outcomeEnd && (o.Kind == SnapshotPage) == (o.Page != nil)
+	return in.Err() == nil && (o.Kind == SnapshotPage) == (o.Page != nil)
 }
 
 func appendRare(b []byte, o *Observation) []byte {
@@ -156,48 +179,75 @@ func appendBool(b []byte, set bool) []byte {
 	return append(b, 0)
 }
 
+// An id is a byte for its form and role, then its packed bytes or, if it is long, its text.
+
+// packings give for each form the bytes that an id takes short of its text, and masks that keep just
+// those. An unknown form takes more than any record has.
+var packings = func() (all [64]struct {
+	size      int
+	low, high uint64
+}) {
+	for form := range Form(len(all)) {
+		p := &all[form]
+		if p.size = math.MaxInt32 - len(window{}); form != NoID && form <= LongForm {
+			p.size, p.low, p.high = 1+form.size(), 1<<(8*form.size())-1, 1<<max(8*form.size()-64, 0)-1
+		}
+	}
+	return all
+}()
+
+// putID needs 17 bytes of room, and returns how many it used.
+func putID(room []byte, id *ID) int {
+	room[0], *(*[16]byte)(room[1:]) = byte(id.Form)<<2|byte(id.Role>>1), id.Packed
+	return packings[id.Form&63].size
+}
+
+// takeID is the reverse of putID.
+func takeID(b []byte, id *ID) int {
+	p := &packings[b[0]>>2]
+	id.Form, id.Role = Form(b[0]>>2), 1<<min(b[0]&3, 2)
+	binary.LittleEndian.PutUint64(id.Packed[:], binary.LittleEndian.Uint64(b[1:])&p.low)
+	binary.LittleEndian.PutUint64(id.Packed[8:], binary.LittleEndian.Uint64(b[9:])&p.high)
+	return p.size
+}
+
 func appendID(b []byte, id *ID) []byte {
-	b = append(b, byte(id.Form)<<2|byte(id.Role>>1))
-	if id.Form == LongForm {
+	var room [17]byte
+	if id.IsZero() {
+		return append(b, 0)
+	}
+	if b = append(b, room[:putID(room[:], id)]...); id.Form == LongForm {
 		return wire.AppendText(b, id.Long)
 	}
-	return appendWords(b, &id.Packed)[:len(b)+id.Form.size()]
+	return b
 }
 
 func readID(in *wire.Reader, id *ID) {
-	head := in.Byte()
-	id.Form, id.Role = Form(head>>2), 1<<min(head&3, 2)
-	switch {
-	case id.Form == LongForm:
-		id.Long = in.Text()
-	case id.Form == NoID || id.Form > LongForm:
+	room := [17]byte{in.Byte()}
+	size := packings[room[0]>>2].size
+	if size > len(room) {
 		in.Fail()
-	case id.Form >= formUUID:
-		id.Packed = [16]byte(in.Fixed(16))
-	default:
-		copy(id.Packed[:], in.Fixed(id.Form.size()))
+		return
 	}
-}
-
-// appendWord appends eight bytes without the call that append would make.
-func appendWord(b, word []byte) []byte {
-	return binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64(word))
-}
-
-func appendWords(b []byte, words *[16]byte) []byte {
-	return appendWord(appendWord(b, words[:]), words[8:])
+	copy(room[1:], in.Fixed(size-1))
+	if takeID(room[:], id); id.Form == LongForm {
+		id.Long = in.Text()
+	}
 }
 
 const contextBytes = 24
 
-func appendContext(b []byte, c *Context) []byte {
-	return appendWord(appendWords(b, (*[16]byte)(&c.Trace)), c.Span[:])
+func putContext(room []byte, c *Context) {
+	*(*TraceID)(room), *(*SpanID)(room[16:]) = c.Trace, c.Span
 }
 
-func readContext(b []byte, c *Context) (rest []byte) {
+func appendContext(b []byte, c *Context) []byte {
+	return append(append(b, c.Trace[:]...), c.Span[:]...)
+}
+
+func readContext(b []byte, c *Context) {
 	c.Trace = TraceID(b)
 	c.Span = SpanID(b[16:])
-	return b[contextBytes:]
 }
 
 func appendDependency(b []byte, d *Dependency) []byte {

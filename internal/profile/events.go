@@ -60,7 +60,7 @@ func (r *Reader) readEvent(record plog.LogRecord, ru *rule) {
 		r.malformed = true
 	default:
 		if r.Kind == evidence.Blocked {
-			r.Dependency = &r.dependency
+			r.ensureDependency()
 		}
 		r.emit()
 	}

@@ -3,7 +3,6 @@ package profile
 import (
 	"encoding/binary"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -39,8 +38,13 @@ type key struct {
 	// present is also the index of the attribute's value in a reader's slots.
 	present fact
 	// values is nil unless a rule asks about some. It is made from asked.
-	values *lookup[fact]
-	asked  map[string]fact
+	values *lookup[*askedValue]
+	asked  map[string]*askedValue
+}
+
+type askedValue struct {
+	text string
+	fact fact
 }
 
 type scopeFact struct {
@@ -67,17 +71,17 @@ func (v *vocabulary) newFacts() facts { return make(facts, (v.count+63)/64) }
 
 func (v *vocabulary) key(name string) *key {
 	if v.keys[name] == nil {
-		v.keys[name] = &key{name: name, present: v.newFact(), asked: map[string]fact{}}
+		v.keys[name] = &key{name: name, present: v.newFact(), asked: map[string]*askedValue{}}
 	}
 	return v.keys[name]
 }
 
 func (v *vocabulary) valueFact(name, text string) fact {
 	k := v.key(name)
-	if k.asked[text] == 0 {
-		k.asked[text] = v.newFact()
+	if k.asked[text] == nil {
+		k.asked[text] = &askedValue{text, v.newFact()}
 	}
-	return k.asked[text]
+	return k.asked[text].fact
 }
 
 func (v *vocabulary) scopeFact(p *pattern) fact {
@@ -93,57 +97,4 @@ func (v *vocabulary) seal() {
 			k.values = newLookup(k.asked)
 		}
 	}
-}
-
-// mayKnow turns away nearly all spans that have no known attribute, in a loop that makes no call.
-func (v *vocabulary) mayKnow(attributes pcommon.Map) (likely bool) {
-	table := v.table
-	attributes.Range(func(name string, _ pcommon.Value) bool {
-		if table.mayHave(name) && table.isLikely(name) {
-			likely = true
-			return false
-		}
-		return true
-	})
-	return likely
-}
-
-// scan is the one pass over attributes. It adds their facts to a plan, keeps the values of known keys in
-// slots, and reports whether there were any.
-func (r *Reader) scan(start *plan, attributes pcommon.Map) (known bool) {
-	table, p := r.set.words.table, start
-	for name, attribute := range attributes.All() {
-		if !table.mayHave(name) {
-			continue
-		}
-		k := p.nextKey
-		if k.name != name {
-			if !table.isLikely(name) {
-				continue
-			}
-			if k = table.find(name); k == nil {
-				continue
-			}
-			p.nextKey = k
-		}
-		r.slots[k.present] = attribute
-		if p = r.after(p, k.present); k.values != nil {
-			p = r.afterValue(p, k.values, attribute)
-		}
-	}
-	r.plan = p
-	return p != start
-}
-
-func (r *Reader) afterValue(p *plan, asked *lookup[fact], attribute pcommon.Value) *plan {
-	text := attribute.Str()
-	if text == "" {
-		text = valueOf(attribute).String()
-	}
-	if asked.mayHave(text) {
-		if f := asked.find(text); f != 0 {
-			return r.after(p, f)
-		}
-	}
-	return p
 }

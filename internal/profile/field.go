@@ -89,6 +89,8 @@ type place struct {
 	key     *key
 	compute func(*Reader) value
 	pattern *pattern
+	// shared says that the value is the same for all of a resource's items.
+	shared bool
 }
 
 // parsePlace reads "KEY" or "PREFIX:ARGUMENT", either with an optional " ~ PATTERN".
@@ -106,6 +108,7 @@ func (c *compiler) parsePlace(text string) (p place, err error) {
 	if argument == "" {
 		return p, errors.New("it names nothing")
 	}
+	p.shared = prefix == "resource" || prefix == "text"
 	switch prefix {
 	case "attribute":
 		p.key = c.set.words.key(argument)
@@ -158,15 +161,6 @@ func exceptionMessage(span ptrace.Span, n int) value {
 
 // first returns the first value in any of the places. Attributes among them must be present.
 func (r *Reader) first(places []place) value {
-	if len(places) > 0 && places[0].key != nil && places[0].pattern == nil {
-		if text := r.slots[places[0].key.present].Str(); text != "" {
-			return value{text: text}
-		}
-	}
-	return r.search(places)
-}
-
-func (r *Reader) search(places []place) value {
 	for i := range places {
 		var v value
 		p := &places[i]

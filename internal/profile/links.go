@@ -146,7 +146,7 @@ func (r *Reader) observeLink(ru *rule, link ptrace.SpanLink, outcome evidence.Ou
 	spanPlan := r.plan
 	r.shadowed = r.shadowed[:0]
 	for name, attribute := range link.Attributes().All() {
-		if !r.set.words.table.mayHave(name) {
+		if name == "" || !r.keys.mayHave(name) {
 			continue
 		}
 		if k := r.set.words.table.find(name); k != nil {

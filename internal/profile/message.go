@@ -22,9 +22,9 @@ const noBatch = -1
 
 // begin starts an observation. Outcome is what the span's status or the rule implies.
 func (r *Reader) begin(ru *rule, at evidence.Time, outcome evidence.Outcome) {
-	aliases := r.Aliases[:0]
-	r.message = message{}
-	r.Kind, r.Flags, r.At, r.Outcome, r.Aliases, r.batchSize = ru.kind, ru.flags, at, outcome, aliases, noBatch
+	r.Clear()
+	r.Kind, r.Flags, r.At, r.Outcome, r.batchSize = ru.kind, ru.flags, at, outcome, noBatch
+	r.idList = nil
 }
 
 // readFields fills the observation from the attributes last scanned. An unusable value is left out.
@@ -36,7 +36,19 @@ func (r *Reader) readFields(b *binding) {
 		detail := &b.details[i]
 		if detail.field == fieldIDs {
 			r.idList = detail.places[0].key
-		} else if v := r.first(detail.places); v.present() && !r.setField(detail.field, v) {
+			continue
+		}
+		v := value{text: detail.plain.Str()}
+		if v.text == "" {
+			v = r.first(detail.places)
+		}
+		switch {
+		case !v.present():
+		case detail.field == fieldID:
+			r.addID(v, evidence.MessageID)
+		case detail.field == fieldWorkID:
+			r.addID(v, evidence.WorkID)
+		case !r.setField(detail.field, v):
 			r.malformed = true
 		}
 	}
@@ -44,10 +56,6 @@ func (r *Reader) readFields(b *binding) {
 
 func (r *Reader) setField(f field, v value) (ok bool) {
 	switch f {
-	case fieldWorkID:
-		return r.addID(v, evidence.WorkID)
-	case fieldID:
-		return r.addID(v, evidence.MessageID)
 	case fieldOffset:
 		return r.setOffset(v)
 	case fieldCount:
@@ -89,8 +97,7 @@ func (r *Reader) setField(f field, v value) (ok bool) {
 			r.Flags |= evidence.Verified
 		}
 	case fieldDependencyKind, fieldDependencyOwner, fieldDependencyDeadline:
-		r.Dependency = &r.dependency
-		return r.setDependency(&r.dependency, f, v)
+		return r.setDependency(r.ensureDependency(), f, v)
 	case fieldSlots, fieldActive:
 		return r.setFigure(f, v)
 	}
@@ -104,16 +111,15 @@ func britishSpelling(outcome string) string {
 	return outcome
 }
 
-func (r *Reader) addID(v value, role evidence.Role) bool {
-	if len(v.text) > r.set.maxIDBytes {
-		return false
-	}
-	if r.ID.IsZero() && !v.isNumber {
+func (r *Reader) addID(v value, role evidence.Role) {
+	switch {
+	case len(v.text) > r.set.maxIDBytes:
+		r.malformed = true
+	case r.ID.IsZero() && !v.isNumber:
 		r.ID.Pack(v.text, role)
-	} else {
+	default:
 		r.addAlias(v.id(role))
 	}
-	return true
 }
 
 // addAlias relies on ids being read best first.
@@ -135,6 +141,13 @@ func (r *Reader) setOffset(v value) bool {
 		}
 	}
 	return ok
+}
+
+func (r *Reader) ensureDependency() *evidence.Dependency {
+	if r.Dependency == nil {
+		r.dependency, r.Dependency = evidence.Dependency{}, &r.dependency
+	}
+	return r.Dependency
 }
 
 func (r *Reader) setDependency(d *evidence.Dependency, f field, v value) (ok bool) {
@@ -174,9 +187,7 @@ func (r *Reader) emitListed() (emitted bool) {
 	list := r.slots[r.idList.present]
 	emitOne := func(element pcommon.Value) {
 		r.ID, r.Aliases = evidence.ID{}, r.Aliases[:0]
-		if !r.addID(valueOf(element), evidence.MessageID) {
-			r.malformed = true
-		} else if !r.ID.IsZero() {
+		if r.addID(valueOf(element), evidence.MessageID); !r.ID.IsZero() {
 			r.emit()
 			emitted = true
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -16,8 +17,7 @@ type plan struct {
 	// steps lead to the plans that differ in one fact. latest is the one last taken.
 	steps  []step
 	latest step
-	// nextKey is the known attribute that came next last time.
-	nextKey *key
+	next   guess
 
 	// candidates are the rules that may match a span, in order. They are set once searched is.
 	candidates       []candidate
@@ -43,28 +43,45 @@ type candidate struct {
 // binding is a rule's fields, less the attributes that are absent.
 type binding struct {
 	*rule
-	names, details []boundField
-	// sources is the root of its names in the reader's sourceTable.
-	sources branch
+	// shared are the names that are the same for all of a resource's items.
+	shared, names, details []boundField
+	// sources is the root of its names in the reader's sourceTable. The shared ones lead to
+	// resourceBranch while the reader is at that resource.
+	sources        branch
+	resourceBranch *branch
+	resource       uint64
 }
 
 type boundField struct {
 	field  field
 	places []place
+	// plain is the slot of the first place if that is a plain attribute, else an empty value. Text in it
+	// spares the search of the places.
+	plain *pcommon.Value
 }
 
-func bind(ru *rule, known facts) *binding {
+var noValue = pcommon.NewValueEmpty()
+
+func (r *Reader) bind(ru *rule, known facts) *binding {
 	b := &binding{rule: ru}
 	for f := range fieldEnd {
 		places := slices.DeleteFunc(slices.Clone(ru.fields[f]), func(p place) bool {
 			return p.key != nil && !known.has(p.key.present)
 		})
+		if len(places) == 0 {
+			continue
+		}
+		bound := boundField{f, places, &noValue}
+		if first := places[0]; first.key != nil && first.pattern == nil {
+			bound.plain = &r.slots[first.key.present]
+		}
 		switch {
-		case len(places) == 0:
-		case f.namesSource():
-			b.names = append(b.names, boundField{f, places})
+		case !f.namesSource():
+			b.details = append(b.details, bound)
+		case slices.ContainsFunc(places, func(p place) bool { return !p.shared }):
+			b.names = append(b.names, bound)
 		default:
-			b.details = append(b.details, boundField{f, places})
+			b.shared = append(b.shared, bound)
 		}
 	}
 	return b
@@ -100,7 +117,7 @@ func (r *Reader) planFor(known facts) *plan {
 	}
 	name := known.String()
 	if r.plans[name] == nil {
-		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}, nextKey: &key{}}
+		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}, next: guess{length: -1}}
 	}
 	return r.plans[name]
 }
@@ -112,19 +129,22 @@ func (r *Reader) forgetPlans() {
 
 // candidatesOf returns the rules that may match a span with the plan's facts.
 func (r *Reader) candidatesOf(p *plan) []candidate {
-	if p.searched {
-		return p.candidates
+	if !p.searched {
+		r.searchRules(p)
 	}
+	return p.candidates
+}
+
+func (r *Reader) searchRules(p *plan) {
 	p.searched = true
 	_, p.failed = r.set.failed(p.facts)
 	for _, ru := range r.set.spanRules {
 		if rest, possible := ru.when(p.facts); possible {
-			if p.candidates = append(p.candidates, candidate{bind(ru, p.facts), rest}); rest == nil {
+			if p.candidates = append(p.candidates, candidate{r.bind(ru, p.facts), rest}); rest == nil {
 				break
 			}
 		}
 	}
-	return p.candidates
 }
 
 // binding binds a rule to the reader's present facts.
@@ -135,7 +155,7 @@ func (r *Reader) binding(ru *rule) *binding {
 			return b
 		}
 	}
-	p.bindings = append(p.bindings, bind(ru, p.facts))
+	p.bindings = append(p.bindings, r.bind(ru, p.facts))
 	return p.bindings[len(p.bindings)-1]
 }
 

@@ -27,17 +27,20 @@ type Reader struct {
 	OnSpan func(Match)
 
 	set   *Set
+	keys  *sieve
 	plans map[string]*plan
 	// blank is the plan that has no facts.
 	blank   *plan
 	scopes  map[string]*scope
 	sources sourceTable
+	digits  [20]byte
 
 	sink  evidence.Sink
 	stats Stats
 
 	// What is being read. Outside Traces, the span is the empty one in noSpans.
 	resource       pcommon.Resource
+	resourceNumber uint64
 	resourceValues []resourceValue
 	resourceSpans  ptrace.ResourceSpans
 	scopeSpans     ptrace.ScopeSpans
@@ -60,7 +63,7 @@ type resourceValue struct {
 // NewReader returns a reader, whose caches are bounded.
 func (s *Set) NewReader() *Reader {
 	r := &Reader{
-		set:            s,
+		set: s, keys: &s.words.table.sieve,
 		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpans: ptrace.NewResourceSpans(),
 		slots: make([]pcommon.Value, s.words.count),
 	}
@@ -90,6 +93,7 @@ func (r *Reader) leaveSpans() {
 
 func (r *Reader) enterResource(resource pcommon.Resource) {
 	r.resource = resource
+	r.resourceNumber++
 	clear(r.resourceValues)
 }
 
@@ -103,7 +107,7 @@ func (r *Reader) resourceAttribute(index int) value {
 
 // bindAttributes prepares to read a log record or a metric's point by a rule.
 func (r *Reader) bindAttributes(attributes pcommon.Map, ru *rule) *binding {
-	r.scan(r.blank, attributes)
+	r.plan = r.scan(r.blank, attributes)
 	return r.binding(ru)
 }
 

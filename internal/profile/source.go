@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/quickmap"
@@ -23,7 +25,7 @@ type sourceTable struct {
 }
 
 type branch struct {
-	name   value
+	spelling
 	parent *branch
 	// latest is the child that was last taken, and is the likeliest next one.
 	latest *branch
@@ -38,21 +40,16 @@ func (r *Reader) HeldBytes() int { return r.sources.bytes }
 
 // source returns where the item was seen, or nil if a name is too long.
 func (r *Reader) source(b *binding) *evidence.Source {
-	at := &b.sources
-	for i := range b.names {
-		name := r.first(b.names[i].places)
-		if at.latest == nil || at.latest.name != name {
-			if len(name.text) > r.set.maxIDBytes {
-				r.malformed = true
-				return nil
-			}
-			if r.sources.bytes > maxSourceBytes {
-				r.sources.reset()
-				r.forgetPlans()
-			}
-			at.latest = r.sources.child(at, name)
-		}
-		at = at.latest
+	if b.resource != r.resourceNumber {
+		b.resource, b.resourceBranch = r.resourceNumber, r.descend(&b.sources, b.shared)
+	}
+	at := b.resourceBranch
+	if at != nil {
+		at = r.descend(at, b.names)
+	}
+	if at == nil {
+		r.malformed = true
+		return nil
 	}
 	if at.source == nil {
 		at.source = r.addSource(b, at)
@@ -60,21 +57,63 @@ func (r *Reader) source(b *binding) *evidence.Source {
 	return at.source
 }
 
-func (t *sourceTable) child(parent *branch, name value) *branch {
+// descend follows the names that some fields have, and returns nil if one is too long.
+func (r *Reader) descend(at *branch, fields []boundField) *branch {
+	for i := range fields {
+		var head, tail uint64
+		name := fields[i].plain.Str()
+		if name == "" {
+			name = r.nameIn(fields[i].places)
+		}
+		if name != "" {
+			head, tail = ends(name)
+		}
+		if at.latest == nil || at.latest.unlike(name, head, tail) != 0 {
+			if at.latest = r.child(at, name, head, tail); at.latest == nil {
+				return nil
+			}
+		}
+		at = at.latest
+	}
+	return at
+}
+
+// nameIn returns text that the next call may write over.
+func (r *Reader) nameIn(places []place) string {
+	v := r.first(places)
+	if !v.isNumber {
+		return v.text
+	}
+	digits := strconv.AppendInt(r.digits[:0], v.number, 10)
+	return unsafe.String(&digits[0], len(digits))
+}
+
+// child returns a branch's child of this name, or nil if the name is too long.
+func (r *Reader) child(parent *branch, name string, head, tail uint64) *branch {
+	if len(name) > r.set.maxIDBytes {
+		return nil
+	}
 	// The hash need not be strong: names that collide only take turns in one cell.
 	mix := func(hash, word uint64) uint64 { return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ word }
-	hash := mix(quickmap.Address(parent), uint64(name.number)+uint64(len(name.text)))
-	for i := 0; i < len(name.text)-8; i += 8 {
-		hash = mix(hash, word(name.text, i))
+	hash := mix(mix(quickmap.Address(parent)+uint64(len(name)), head), tail)
+	for i := 8; i < len(name)-8; i += 8 {
+		hash = mix(hash, word(name, i))
 	}
-	hash = mix(hash, tail(name.text))
-	child := t.branches.Get(hash)
-	if child == nil || child.parent != parent || child.name != name {
-		name.text = strings.Clone(name.text)
-		child = &branch{name: name, parent: parent}
-		t.branches.Put(hash, child)
-		t.bytes += len(name.text) + 192
+	if child := r.sources.branches.Get(hash); child != nil && child.parent == parent && child.unlike(name, head, tail) == 0 {
+		return child
 	}
+	return r.addChild(parent, name, hash)
+}
+
+func (r *Reader) addChild(parent *branch, name string, hash uint64) *branch {
+	t := &r.sources
+	if t.bytes > maxSourceBytes {
+		t.reset()
+		r.forgetPlans()
+	}
+	child := &branch{spelling: spell(strings.Clone(name)), parent: parent}
+	t.branches.Put(hash, child)
+	t.bytes += len(name) + 192
 	return child
 }
 
@@ -90,8 +129,8 @@ func (r *Reader) addSource(b *binding, leaf *branch) *evidence.Source {
 
 func (r *Reader) newSource(b *binding, at *branch) *evidence.Source {
 	var names [fieldWorkID]string
-	for _, name := range slices.Backward(b.names) {
-		names[name.field], at = validText(at.name.String()), at.parent
+	for _, name := range slices.Backward(slices.Concat(b.shared, b.names)) {
+		names[name.field], at = validText(at.text), at.parent
 	}
 	s := &evidence.Source{
 		System: cmp.Or(b.system, names[fieldSystem], defaultSystem), Namespace: names[fieldNamespace],

@@ -44,12 +44,18 @@ func (r *Reader) Traces(td ptrace.Traces, sink evidence.Sink) Stats {
 func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
 	words, quiet := r.set.words, s.quiet && r.OnSpan == nil
+	// A span is likely to be of the same sort as the one before it.
+	known := false
 	for _, span := range spans.All() {
-		if quiet && !words.mayKnow(span.Attributes()) || !r.scan(s.plan, span.Attributes()) && quiet {
+		if quiet && !known && !words.mayKnow(span.Attributes()) {
+			continue
+		}
+		p := r.scan(s.plan, span.Attributes())
+		if known = p != s.plan; !known && quiet {
 			continue
 		}
 		r.span = span
-		b, failed := r.match()
+		b, failed := r.match(p)
 		if r.OnSpan != nil {
 			r.tell(b)
 		}
@@ -60,8 +66,7 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	}
 }
 
-func (r *Reader) match() (b *binding, failed bool) {
-	p := r.plan
+func (r *Reader) match(p *plan) (b *binding, failed bool) {
 	if kind := r.span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
 		p = r.after(p, fact(kind))
 	}

@@ -5,6 +5,7 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 )
 
 // ErrDamaged is the error of bytes that end early or hold an impossible value.
@@ -70,8 +71,23 @@ func (r *Reader) Fixed(n int) []byte {
 	return r.data[r.pos-n : r.pos]
 }
 
+// ShortUint reads a varint from eight bytes with no branch to mispredict. A size over eight means that it is longer.
+func ShortUint(word uint64) (n uint64, size int) {
+	stops := ^word & 0x8080808080808080
+	n = word & (stops ^ (stops - 1))
+	n = n&0x007f007f007f007f | n&0x7f007f007f007f00>>1
+	n = n&0x00003fff00003fff | n&0x3fff00003fff0000>>2
+	return n&0x0fffffff | n>>32<<28, bits.TrailingZeros64(stops)>>3 + 1
+}
+
 // Uint reads an unsigned varint.
 func (r *Reader) Uint() uint64 {
+	if rest := r.data[r.pos:]; cap(rest) >= 8 {
+		if n, size := ShortUint(binary.LittleEndian.Uint64(rest[:8])); size <= min(len(rest), 8) {
+			r.pos += size
+			return n
+		}
+	}
 	n, size := binary.Uvarint(r.data[r.pos:])
 	if size <= 0 {
 		r.Fail()
