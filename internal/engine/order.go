@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,72 +24,97 @@ func newParcel(batch evidence.Batch) *parcel {
 	return &parcel{batch: batch, doneThrough: math.MinInt64}
 }
 
+func (p *parcel) begins() evidence.Time {
+	first, _ := p.batch.Span()
+	return first
+}
+
 func (p *parcel) isDone() bool {
 	_, last := p.batch.Span()
 	return p.doneThrough >= last
 }
 
-// ticket stands for one observation while they are put in order.
-type ticket struct {
-	order            int64
-	parcel, position uint32
-}
-
-// ticketBytes is what sorting needs for each observation: two tickets and a share of a counter.
+// ticketBytes is the most that sorting needs for each observation: two tickets and a counter.
 const ticketBytes = 34
 
 // sorter gives observations in an order that depends on their contents alone, each once, so that the
 // order, batching and repetition of their arrival change nothing.
 type sorter struct {
-	sources        evidence.SourceCache
-	parcels        []*parcel
-	tickets, spare []ticket
-	block          [ledger.BlockLength]evidence.Observation
+	sources evidence.SourceCache
+	// due holds the parcels of this drain, in order of their earliest time.
+	due     []*parcel
+	tickets []ticket
+	ticketSorter
+	block [ledger.BlockLength]evidence.Observation
 	// readAhead takes bytes that are read only to have them in the cache.
 	readAhead byte
 }
 
+// stretch is how many observations are sorted at once, so that they stay in the processor's cache until applied.
+const stretch = 1024
+
 // drain passes on the parcels' observations that are timed at or before a cut and were not passed on before.
 func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]evidence.Observation)) {
-	s.parcels = parcels
-	total := 0
 	for _, p := range parcels {
-		if first, _ := p.batch.Span(); first <= cut {
-			total += p.batch.Len()
+		if p.begins() <= cut {
+			s.due = append(s.due, p)
 		}
 	}
-	if total > cap(s.tickets) || total < cap(s.tickets)/4 {
-		s.tickets, s.spare = make([]ticket, 0, total+total/16), make([]ticket, total+total/16)
+	if len(s.due) == 0 {
+		return
 	}
-	tickets := s.tickets[:0]
-	for i, p := range parcels {
-		if first, _ := p.batch.Span(); first > cut {
-			continue
+	slices.SortFunc(s.due, func(a, b *parcel) int { return cmp.Compare(a.begins(), b.begins()) })
+	most := 0
+	for next := 0; next < len(s.due); {
+		// Where parcels overlap, tickets are left over. Taking several times as many keeps the work linear.
+		for enough := 4*len(s.tickets) + stretch; next < len(s.due) && len(s.tickets) < enough; next++ {
+			s.open(next, cut)
 		}
-		if p.sources == nil {
-			p.sources = s.sources.Sources(&p.batch)
+		s.sort(s.tickets)
+		ready := len(s.tickets)
+		if most = max(most, ready); next < len(s.due) {
+			ready, _ = slices.BinarySearchFunc(s.tickets, s.due[next].begins(), func(t ticket, at evidence.Time) int {
+				return cmp.Compare(t.order, int64(at))
+			})
 		}
-		s.readAhead += touch(p.batch.Bytes())
-		for at, position := range p.batch.Positions() {
-			if at > p.doneThrough && at <= cut {
-				tickets = append(tickets, ticket{int64(at), uint32(i), position})
-			}
-		}
-		p.doneThrough = max(p.doneThrough, cut)
+		s.pass(s.settleTies(s.tickets[:ready]), most > 8*stretch, apply)
+		s.tickets = slices.Delete(s.tickets, 0, ready)
 	}
-	for block := range slices.Chunk(s.order(tickets), ledger.BlockLength) {
-		for _, t := range block {
-			data := parcels[t.parcel].batch.Bytes()
-			s.readAhead += data[t.position] + data[min(int(t.position)+cacheLine, len(data)-1)]
+	if cap(s.tickets) > 4*(most+stretch) {
+		s.tickets, s.ticketSorter = nil, ticketSorter{}
+	}
+	s.due = slices.Delete(s.due, 0, len(s.due))
+	clear(s.block[:])
+}
+
+// open adds the tickets of a due parcel.
+func (s *sorter) open(number int, cut evidence.Time) {
+	p := s.due[number]
+	if p.sources == nil {
+		p.sources = s.sources.Sources(&p.batch)
+	}
+	s.readAhead += touch(p.batch.Bytes())
+	tickets, after := s.tickets, p.doneThrough
+	for at, position := range p.batch.Positions() {
+		if at > after && at <= cut {
+			tickets = append(tickets, ticket{int64(at), uint32(number), position})
+		}
+	}
+	s.tickets, p.doneThrough = tickets, max(after, cut)
+}
+
+// pass decodes tickets and applies them. cold says that their records may have left the cache.
+func (s *sorter) pass(tickets []ticket, cold bool, apply func([]evidence.Observation)) {
+	for block := range slices.Chunk(tickets, ledger.BlockLength) {
+		for i := 0; cold && i < len(block); i++ {
+			data, position := s.due[block[i].parcel].batch.Bytes(), int(block[i].position)
+			s.readAhead += data[position] + data[min(position+cacheLine, len(data)-1)]
 		}
 		for i, t := range block {
-			p := parcels[t.parcel]
+			p := s.due[t.parcel]
 			p.batch.Decode(t.position, p.sources, &s.block[i])
 		}
 		apply(s.block[:len(block)])
-	}
-	if s.parcels = nil; len(tickets) > 0 {
-		clear(s.block[:])
 	}
 }
 
@@ -103,27 +127,32 @@ func touch(data []byte) (sum byte) {
 	return sum
 }
 
-// order sorts tickets that hold times, and drops repeats.
-func (s *sorter) order(tickets []ticket) []ticket {
-	sortTickets(tickets, s.spare)
-	kept := tickets[:0]
-	for len(tickets) > 0 {
-		n := 1
-		for n < len(tickets) && tickets[n].order == tickets[0].order {
-			n++
+// settleTies orders the sorted tickets that have equal times, and drops repeats.
+func (s *sorter) settleTies(tickets []ticket) []ticket {
+	kept := 0
+	for from := 0; from < len(tickets); {
+		tie := from + 1
+		for tie < len(tickets) && tickets[tie].order != tickets[tie-1].order {
+			tie++
 		}
-		if n == 1 {
-			kept = append(kept, tickets[0])
-		} else {
-			kept = append(kept, s.breakTies(tickets[:n])...)
+		if tie < len(tickets) {
+			tie--
 		}
-		tickets = tickets[n:]
+		to := tie
+		for to < len(tickets) && tickets[to].order == tickets[tie].order {
+			to++
+		}
+		end := tie + len(s.breakTies(tickets[tie:to]))
+		if kept < from {
+			copy(tickets[kept:], tickets[from:end])
+		}
+		kept, from = kept+end-from, to
 	}
-	return kept
+	return tickets[:kept]
 }
 
 func (s *sorter) record(t ticket) (*evidence.Source, []byte) {
-	p := s.parcels[t.parcel]
+	p := s.due[t.parcel]
 	return p.batch.Record(t.position, p.sources)
 }
 
@@ -133,7 +162,7 @@ func (s *sorter) breakTies(tickets []ticket) []ticket {
 		_, body := s.record(tickets[i])
 		tickets[i].order = int64(body[0])<<55 | int64(xxhash.Sum64(body)>>9)
 	}
-	sortTickets(tickets, s.spare)
+	s.sort(tickets)
 	compare := func(a, b ticket) int {
 		if a.order != b.order {
 			return cmp.Compare(a.order, b.order)
@@ -146,48 +175,4 @@ func (s *sorter) breakTies(tickets []ticket) []ticket {
 		slices.SortFunc(tickets, compare)
 	}
 	return slices.CompactFunc(tickets, func(a, b ticket) bool { return compare(a, b) == 0 })
-}
-
-// sortTickets is a distribution sort. Times are spread evenly enough for it to take a few
-// nanoseconds a ticket, where a comparison sort would take longer than the ledger's own work.
-func sortTickets(tickets, spare []ticket) {
-	if len(tickets) <= 32 {
-		for i := 1; i < len(tickets); i++ {
-			t, j := tickets[i], i
-			for ; j > 0 && tickets[j-1].order > t.order; j-- {
-				tickets[j] = tickets[j-1]
-			}
-			tickets[j] = t
-		}
-		return
-	}
-	least, most, sorted := tickets[0].order, tickets[0].order, true
-	for _, t := range tickets {
-		sorted = sorted && t.order >= most
-		least, most = min(least, t.order), max(most, t.order)
-	}
-	if sorted {
-		return
-	}
-	shift := max(bits.Len64(uint64(most-least))-bits.Len(uint(len(tickets)/4)), 0)
-	ends := make([]uint32, uint64(most-least)>>shift+2)
-	for _, t := range tickets {
-		ends[uint64(t.order-least)>>shift+1]++
-	}
-	for i := 1; i < len(ends); i++ {
-		ends[i] += ends[i-1]
-	}
-	for _, t := range tickets {
-		end := &ends[uint64(t.order-least)>>shift]
-		spare[*end] = t
-		*end++
-	}
-	copy(tickets, spare)
-	from := uint32(0)
-	for _, end := range ends {
-		if end-from > 1 {
-			sortTickets(tickets[from:end], spare)
-		}
-		from = end
-	}
 }

@@ -19,53 +19,57 @@ type expectation struct {
 	likely ref
 }
 
+// search is how the observation with a number will look for its message.
+type search struct {
+	first   *bucket
+	hash    uint64
+	refMask uint32
+	number  uint8
+}
+
 // expect readies the ledger for the observations that it applies next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation) {
-	// A send searches both indexes, and all else one of them. A search that is not made has the hash zero.
-	var hashes [BlockLength]struct{ id, context uint64 }
+	// lines are the cache lines that will be searched, and searches the one for each consumer's message.
+	lines := make([]*uint32, 0, 4*BlockLength)
+	searches := make([]search, 0, BlockLength)
 	for i := range block {
-		o, hash := &block[i], &hashes[i]
+		o := &block[i]
 		b := l.bindings.Get(quickmap.Address(o.Source))
 		l.expected[i] = expectation{binding: b}
+		in, hash := &l.byID, uint64(0)
 		switch {
-		case b == nil || b.scope == nil || o.ID.IsZero():
-		case o.ID.Form == evidence.LongForm:
-			hash.id = l.hashLong(o.ID.Long, b.scope.id)
-		default:
-			hash.id = l.hash(&o.ID.Packed, uint64(b.scope.id))
-		}
-		switch {
-		case o.Kind == evidence.Accepted:
-			hash.context = l.hashContext(creationOfSend(o))
-		case hash.id != 0:
+		case b != nil && b.scope != nil && o.ID.Form == evidence.LongForm:
+			hash = l.hashLong(o.ID.Long, b.scope.id)
+		case b != nil && b.scope != nil && !o.ID.IsZero():
+			hash = l.hash(&o.ID.Packed, uint64(b.scope.id))
 		case !o.Link.IsZero():
-			hash.context = l.hashContext(&o.Link)
+			in, hash = &l.byContext, l.hashContext(&o.Link)
 		default:
-			hash.context = l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))
+			in, hash = &l.byContext, l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))
 		}
-	}
-	sum := l.readAhead
-	for _, hash := range hashes[:len(block)] {
-		sum += l.byID.first(hash.id).slots[0] + l.byContext.first(hash.context).slots[0]
-	}
-	found := make([]ref, 0, BlockLength)
-	for i := range block {
-		o, hash := &block[i], &hashes[i]
+		first := in.first(hash)
+		lines = append(lines, &first.slots[0])
 		if o.Kind == evidence.Accepted {
+			lines = append(lines, &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0])
 			if !o.Parent.IsZero() {
-				sum += l.deliveries.touch(o.Parent) + l.sends.touch(o.Parent)
+				lines = append(lines, l.deliveries.line(o.Parent), l.sends.line(o.Parent))
 			}
 			continue
 		}
 		if o.Kind != evidence.Settled {
-			sum += l.deliveries.touch(o.Parent) + l.deliveries.touch(o.Self.Span)
+			lines = append(lines, l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span))
 		}
-		in, key := &l.byID, hash.id
-		if key == 0 {
-			in, key = &l.byContext, hash.context
-		}
-		if r := in.guess(key); r != 0 {
-			l.expected[i].likely, found = r, append(found, r)
+		searches = append(searches, search{first, hash, in.refMask, uint8(i)})
+	}
+	sum := l.readAhead
+	for _, line := range lines {
+		sum += *line
+	}
+	found := make([]ref, 0, BlockLength)
+	for _, s := range searches {
+		if set := s.first.having(tagOf(s.hash)); set != 0 {
+			r := ref(s.first.slots[firstSlot(set)] & s.refMask)
+			l.expected[s.number].likely, found = r, append(found, r)
 		}
 	}
 	l.readAhead = sum + l.fetchEntries(found)

@@ -71,15 +71,6 @@ func (x *index) first(hash uint64) *bucket { return &x.buckets[x.home(hash)] }
 
 func (x *index) value(hash uint64, r ref) uint32 { return uint32(hash)&^x.refMask | uint32(r) }
 
-// guess returns what is most likely to have a hash, or zero.
-func (x *index) guess(hash uint64) ref {
-	b := x.first(hash)
-	if set := b.having(tagOf(hash)); set != 0 {
-		return ref(b.slots[firstSlot(set)] & x.refMask)
-	}
-	return 0
-}
-
 func (x *index) candidates(hash uint64) iter.Seq[ref] {
 	return func(yield func(ref) bool) {
 		home := x.home(hash)

@@ -115,7 +115,7 @@ func New(settings Settings) *Ledger {
 		follow:     parseQuery(settings.Follow),
 	}
 	for _, cache := range l.caches() {
-		cache.size = int(min(max(settings.MaxBytes>>14, 64), 1<<14))
+		cache.size = uint32(min(max(settings.MaxBytes>>14, 64), 1<<14))
 	}
 	l.setUpLimits()
 	l.setUpIndexes()

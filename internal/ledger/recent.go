@@ -11,7 +11,7 @@ import (
 // tied only as parent and child, which end close together.
 type recent struct {
 	buckets [][4]recentSlot
-	size    int
+	size    uint32
 }
 
 type recentSlot struct {
@@ -26,12 +26,12 @@ func (c *recent) bucket(span uint64) *[4]recentSlot {
 
 func spanWord(id evidence.SpanID) uint64 { return binary.LittleEndian.Uint64(id[:]) }
 
-// touch reads a span's bucket.
-func (c *recent) touch(id evidence.SpanID) uint32 {
+// line points into a span's bucket, or elsewhere if there are none.
+func (c *recent) line(id evidence.SpanID) *uint32 {
 	if c.buckets == nil {
-		return 0
+		return &c.size
 	}
-	return c.bucket(spanWord(id))[0].value
+	return &c.bucket(spanWord(id))[0].value
 }
 
 // put returns the slot of a span, which is new if its value is zero.
