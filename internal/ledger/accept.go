@@ -35,8 +35,8 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	if creation.IsZero() && o.ID.IsZero() {
 		return
 	}
-	k := clues{Observation: o, scope: b.scope}
-	k.creation, k.contexts[0] = *creation, *creation
+	var k clues
+	k.Observation, k.scope, k.creation, k.contexts[0] = o, b.scope, *creation, *creation
 	refusals := l.stats.Refused
 	head, group := l.identify(&k)
 	if head == 0 && group == nil {
@@ -98,10 +98,14 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 	if k.Outcome != evidence.None && !first.creation.IsZero() && !k.confirms(first) && first.is(isAccepted|onlyListed) {
 		return // A failed resend takes nothing from the earlier send.
 	}
-	wasProduced := first.is(isProduced)
+	// isKnown says that a consumer's evidence came first.
+	wasProduced, isKnown := first.is(isProduced), false
 	for r, e := range l.accounts(head) {
-		l.touch(r)
+		if e.spot != unfiled {
+			l.unfile(r, e)
+		}
 		p := l.peekProgress(e)
+		isKnown = isKnown || p.has(wasMet) || e.is(isListed)
 		switch {
 		case k.Outcome == evidence.Unknown:
 			e.flags |= isUnsure
@@ -126,14 +130,17 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 		if !wasProduced || k.confirms(e) {
 			e.accepted = min(e.accepted, k.Began())
 		}
-		l.declare(e, k.Observation)
+		if k.EligibleAt != 0 || k.Dependency != nil {
+			l.declare(e, k.Observation)
+		}
 		if !wasProduced && !p.has(wasMet) && !e.is(isListed) && l.isSlow(k.Observation, e) {
 			l.progressOf(e).changed = k.At
 		}
 	}
-	if !wasProduced {
+	switch {
+	case !wasProduced && (isKnown || len(b.lane.owed) > 1):
 		l.enterLane(head, b.lane, b.partition)
-	} else if k.Outcome == evidence.None {
+	case wasProduced && k.Outcome == evidence.None:
 		l.refineLane(head, b)
 	}
 	if group := k.Source.Group; group != "" && wasProduced {
@@ -153,9 +160,6 @@ func (l *Ledger) isSlow(send *evidence.Observation, e *entry) bool {
 
 // declare applies the delay or dependency with which work was accepted.
 func (l *Ledger) declare(e *entry, o *evidence.Observation) {
-	if o.EligibleAt == 0 && o.Dependency == nil {
-		return
-	}
 	p := l.progressOf(e)
 	switch {
 	case p.changed > o.At || p.phase != queued && p.phase != retrying:

@@ -21,7 +21,7 @@ func (p *progress) countAttempt(o *evidence.Observation) {
 // renumber lets the application's own number replace the ledger's count, which includes resumptions,
 // or begin again at one.
 func (p *progress) renumber(o *evidence.Observation) {
-	if o.Attempt == 0 || !o.Flags.Has(evidence.Reported) || o.At < p.changed || p.hasEnded() {
+	if !o.Flags.Has(evidence.Reported) || o.At < p.changed || p.hasEnded() {
 		return
 	}
 	if p.has(attemptsGuessed) || o.Attempt == 1 && p.attempts > 1 && o.Kind == evidence.Leased && p.phase == queued {
@@ -48,15 +48,11 @@ func (l *Ledger) remember(r ref, p *progress, o *evidence.Observation) {
 		p.span, p.parent, p.trace, p.started = o.Self.Span, o.Parent, traceDigest(&o.Self.Trace), o.Began()
 	}
 	if !o.Self.IsZero() && !o.Flags.Has(evidence.Reported) {
-		l.noteDelivery(r, o.Self.Span)
-	}
-}
-
-func (l *Ledger) noteDelivery(r ref, span evidence.SpanID) {
-	if slot := l.deliveries.put(span); slot.value == 0 {
-		slot.value = uint32(r)
-	} else if slot.value != uint32(r) {
-		slot.value = ambiguous
+		if slot := l.deliveries.put(o.Self.Span); slot.value == 0 {
+			slot.value = uint32(r)
+		} else if slot.value != uint32(r) {
+			slot.value = ambiguous
+		}
 	}
 }
 
@@ -255,7 +251,9 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 	if o.At <= p.started && p.has(ranOnce) && p.failures > 0 && q.consumer.crew.returnsCleanRuns && o.Self.Span != p.span {
 		return // A run from before the one that succeeded, which may be one that was returned, exported again.
 	}
-	l.dropStray(r, o.Self.Span)
+	if stray := ref(l.strays.get(o.Self.Span)); stray != 0 && stray != r {
+		l.dropStray(stray, o.Self.Span)
+	}
 	outcome := o.Outcome
 	if settled := evidence.Outcome(l.settlements.get(o.Self.Span)); settled != evidence.None {
 		q.consumer.crew.returnsCleanRuns = q.consumer.crew.returnsCleanRuns || outcome == evidence.Completed && settled != outcome
@@ -354,11 +352,7 @@ func (l *Ledger) refine(e *entry, p *progress, q *queue, o *evidence.Observation
 }
 
 // dropStray removes the entry that a nameless inner span opened before its outer delivery span was known.
-func (l *Ledger) dropStray(of ref, span evidence.SpanID) {
-	stray := ref(l.strays.get(span))
-	if stray == 0 || stray == of {
-		return
-	}
+func (l *Ledger) dropStray(stray ref, span evidence.SpanID) {
 	e := l.entries.at(stray)
 	if p := l.peekProgress(e); e.route != 0 && !e.is(isProduced) && e.name.form == evidence.NoID && p.parent == span {
 		l.uncountOrphan(p, l.routeOf(e).queue.consumer)

@@ -32,7 +32,7 @@ func (s *saved) message(head ref) {
 	}
 	for r, e := range s.accounts(head) {
 		// The stored totals count the entry where it was, and the policy may have changed since.
-		s.count(e, -1)
+		s.routeOf(e).queue.count(e, s.peekProgress(e), -1)
 		s.file(r)
 	}
 }

@@ -144,11 +144,10 @@ func (w *crew) hidesOutcomes(p *policy.Policy) bool {
 }
 
 func (q *queue) noteProgress(at evidence.Time, verified bool) {
-	for _, w := range [...]*crew{&q.crew, &q.consumer.crew} {
-		w.lastCompleted = max(w.lastCompleted, at)
-		if verified {
-			w.lastVerified = max(w.lastVerified, at)
-		}
+	own, all := &q.crew, &q.consumer.crew
+	own.lastCompleted, all.lastCompleted = max(own.lastCompleted, at), max(all.lastCompleted, at)
+	if verified {
+		own.lastVerified, all.lastVerified = max(own.lastVerified, at), max(all.lastVerified, at)
 	}
 }
 

@@ -16,39 +16,52 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding, likely ref) {
 	if byWorker {
 		l.noteWorker(c, o)
 	}
-	k := clues{Observation: o, scope: b.scope, consumer: c, likely: likely}
-	k.readContexts()
-	head := l.messageOf(&k)
-	if head == 0 {
-		if head = l.meet(&k, b); head == 0 {
+	var k clues
+	k.Observation, k.scope, k.consumer, k.likely = o, b.scope, c, likely
+	r := l.messageOf(&k)
+	if r == 0 {
+		if r = l.meet(&k, b); r == 0 {
 			return
 		}
 	}
-	if !byWorker && c.group == "" && l.accountIn(head, c) == 0 {
-		for r := range l.accounts(head) {
-			l.change(r, &k)
-		}
-		return
-	}
-	r := l.accountFor(head, c)
-	if r == 0 {
-		return
-	}
-	e := l.touch(r)
+	e := l.entries.at(r)
 	if l.routeOf(e).queue.consumer != c {
+		if !byWorker && c.group == "" && l.accountIn(r, c) == 0 {
+			for other := range l.accounts(r) {
+				e = l.touch(other)
+				l.change(other, e, l.progressOf(e), &k)
+			}
+			return
+		}
+		if r = l.accountFor(r, c); r == 0 {
+			return
+		}
+		e = l.entries.at(r)
 		k.consumer = l.routeOf(e).queue.consumer
 	}
-	l.checkPapers(e, &k)
+	if e.spot != unfiled {
+		l.unfile(r, e)
+	}
+	p := l.progressOf(e)
+	if !e.is(isProduced | isAccepted) {
+		l.checkPapers(e, p, &k)
+	}
 	if byWorker {
 		k.consumer.takes = true
-		l.arrive(r, e, &k, b)
+		l.arrive(r, e, p, &k, b)
 	}
-	l.classify(r, o.Source.Class)
-	l.change(r, &k)
+	if class := o.Source.Class; class != "" {
+		l.classify(r, class)
+	}
+	l.change(r, e, p, &k)
 }
 
-// readContexts fills in the contexts of a consumer's observation.
-func (k *clues) readContexts() {
+// ambiguous is the value in Ledger.deliveries of a span that delivered several messages.
+const ambiguous = ^uint32(0)
+
+// messageOf fills in the contexts of a consumer-side observation, and finds its message: by its own
+// clues, or through the delivery span that it is a child of or links to.
+func (l *Ledger) messageOf(k *clues) ref {
 	o := k.Observation
 	if k.contexts[0] = o.Link; !o.Parent.IsZero() {
 		k.contexts[1].Trace, k.contexts[1].Span = o.Self.Trace, o.Parent
@@ -59,42 +72,38 @@ func (k *clues) readContexts() {
 		// The link or parent of a settlement is as likely to be the delivery's span.
 	case !o.Link.IsZero():
 		k.creation = o.Link
-	case !o.Flags.Has(evidence.ParentIsLocal) && !o.Parent.IsZero():
+	case o.Flags.Has(evidence.ParentIsLocal) || o.Parent.IsZero():
+	case o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
 		k.creation.Trace, k.creation.Span = o.Self.Trace, o.Parent
 	}
-}
-
-// ambiguous is the value in Ledger.deliveries of a span that delivered several messages.
-const ambiguous = ^uint32(0)
-
-// messageOf finds the message of a consumer-side observation: by its own clues, or through the
-// delivery span that it is a child of or links to.
-func (l *Ledger) messageOf(k *clues) ref {
 	var through ref
-	if k.ID.IsZero() || k.Link.IsZero() {
-		for _, span := range [...]evidence.SpanID{k.Link.Span, k.Parent} {
-			if !k.ID.IsZero() && k.creation.IsZero() {
-				break
-			}
-			if r := l.deliveries.get(span); r != 0 {
-				if k.creation.Span == span {
-					k.creation = evidence.Context{}
-				}
-				if r != ambiguous && l.entries.at(ref(r)).progress != 0 && through == 0 {
-					through = ref(r)
-				}
-			}
-		}
+	if o.ID.IsZero() {
+		through = l.deliveredAbove(k)
 	}
 	head, group := l.identify(k)
 	switch {
 	case group != nil:
 		k.isSpare = true
 		return l.nextOfBatch(k, group)
-	case head == 0 && k.ID.IsZero() && k.creation.IsZero() && through != 0:
+	case head == 0 && through != 0 && k.creation.IsZero():
 		return l.headOf(through)
 	}
 	return head
+}
+
+// deliveredAbove returns the entry that a nameless observation's link or parent delivered, or zero.
+// Such a span is no creation context.
+func (l *Ledger) deliveredAbove(k *clues) (delivered ref) {
+	for _, span := range [...]evidence.SpanID{k.Link.Span, k.Parent} {
+		r := l.deliveries.get(span)
+		if r != 0 && k.creation.Span == span {
+			k.creation = evidence.Context{}
+		}
+		if r != 0 && r != ambiguous && l.entries.at(ref(r)).progress != 0 && delivered == 0 {
+			delivered = ref(r)
+		}
+	}
+	return delivered
 }
 
 // meet opens the account of work that is first seen on the consumer's side, or returns zero.
@@ -140,12 +149,11 @@ func (l *Ledger) meet(k *clues, b *binding) ref {
 	return head
 }
 
-// checkPapers marks work as a stranger if a queue first meets it with no acceptance and no creation context.
-func (l *Ledger) checkPapers(e *entry, k *clues) {
-	if e.is(isProduced|isAccepted) || k.Kind == evidence.Blocked || k.Kind == evidence.Queued {
+// checkPapers marks work that has no acceptance as a stranger, if a queue first meets it with no creation context.
+func (l *Ledger) checkPapers(e *entry, p *progress, k *clues) {
+	if k.Kind == evidence.Blocked || k.Kind == evidence.Queued {
 		return
 	}
-	p := l.progressOf(e)
 	if !p.has(wasMet) && (e.creation.IsZero() || p.has(ownContext)) && l.isCovered(k.consumer, k.Observation) {
 		p.marks |= isStranger
 		l.termsOf(p).strangerAt = k.At
@@ -153,8 +161,8 @@ func (l *Ledger) checkPapers(e *entry, k *clues) {
 }
 
 // arrive learns what a worker's having the message says about lanes, order, coverage and span loss.
-func (l *Ledger) arrive(r ref, e *entry, k *clues, b *binding) {
-	p, c := l.progressOf(e), k.consumer
+func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
+	c, f := k.consumer, l.routeOf(e).feed
 	if e.is(isUnsure) {
 		e.flags |= isAccepted
 	}
@@ -165,10 +173,12 @@ func (l *Ledger) arrive(r ref, e *entry, k *clues, b *binding) {
 	if !k.creation.IsZero() {
 		p.marks &^= isStranger
 	}
-	if e.is(isProduced) {
+	if k.Threshold|f.lane.threshold != 0 && e.is(isProduced) {
 		l.noteSampling(c, k, e)
 	}
-	l.teach(r, e)
+	if !f.expects(r, e) {
+		l.teach(r, e)
+	}
 	if k.Offset != 0 && k.Source.Traits.Has(evidence.Log) {
 		l.noteOffset(c, k, e)
 	}
@@ -192,14 +202,16 @@ func (l *Ledger) arrive(r ref, e *entry, k *clues, b *binding) {
 	}
 }
 
-func (l *Ledger) change(r ref, k *clues) {
-	e := l.touch(r)
-	p, q := l.progressOf(e), l.routeOf(e).queue
-	if k.At < e.accepted.Add(-l.settings.Lateness) && e.is(isProduced) && k.contradicts(e) {
+// change applies an observation to an account that has been touched.
+func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
+	q := l.routeOf(e).queue
+	if k.At < e.accepted-evidence.Time(l.settings.Lateness) && e.is(isProduced) && k.contradicts(e) {
 		return // It is about an earlier use of the id.
 	}
 	p.marks |= wasMet
-	p.renumber(k.Observation)
+	if k.Attempt != 0 {
+		p.renumber(k.Observation)
+	}
 	switch k.Kind {
 	case evidence.Blocked:
 		if k.At >= p.changed && (!p.hasEnded() || p.endedWeakly()) {

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"hash/maphash"
+
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/quickmap"
 )
@@ -19,60 +21,62 @@ type expectation struct {
 	likely ref
 }
 
-// search is how the observation with a number will look for its message.
-type search struct {
-	first   *bucket
-	hash    uint64
-	refMask uint32
-	number  uint8
-}
-
 // expect readies the ledger for the observations that it applies next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation) {
-	// lines are the cache lines that will be searched, and searches the one for each consumer's message.
-	lines := make([]*uint32, 0, 4*BlockLength)
-	searches := make([]search, 0, BlockLength)
-	for i := range block {
+	// lines are the cache lines that will be searched: up to four for each observation.
+	var lines [4 * BlockLength]*uint32
+	var searches [BlockLength]struct {
+		first *bucket
+		hash  uint64
+		in    *index
+	}
+	n, expected := 0, l.expected[:len(block)]
+	for i := range expected {
 		o := &block[i]
 		b := l.bindings.Get(quickmap.Address(o.Source))
-		l.expected[i] = expectation{binding: b}
-		in, hash := &l.byID, uint64(0)
-		switch {
-		case b != nil && b.scope != nil && o.ID.Form == evidence.LongForm:
-			hash = l.hashLong(o.ID.Long, b.scope.id)
-		case b != nil && b.scope != nil && !o.ID.IsZero():
-			hash = l.hash(&o.ID.Packed, uint64(b.scope.id))
-		case !o.Link.IsZero():
-			in, hash = &l.byContext, l.hashContext(&o.Link)
-		default:
-			in, hash = &l.byContext, l.hash((*[16]byte)(&o.Self.Trace), spanWord(o.Parent))
+		expected[i] = expectation{binding: b}
+		in, packed, rest := &l.byContext, (*[16]byte)(&o.Self.Trace), spanWord(o.Parent)
+		if b != nil && b.scope != nil && !o.ID.IsZero() {
+			in, packed, rest = &l.byID, &o.ID.Packed, uint64(b.scope.id)
+			if o.ID.Form == evidence.LongForm {
+				rest += maphash.String(l.seed, o.ID.Long)
+			}
+		} else if !o.Link.IsZero() {
+			packed, rest = (*[16]byte)(&o.Link.Trace), spanWord(o.Link.Span)
 		}
+		hash := l.hash(packed, rest)
 		first := in.first(hash)
-		lines = append(lines, &first.slots[0])
-		if o.Kind == evidence.Accepted {
-			lines = append(lines, &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0])
+		next := (*[4]*uint32)(lines[n:])
+		next[0] = &first.slots[0]
+		switch o.Kind {
+		case evidence.Accepted:
+			next[1], n = &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0], n+2
 			if !o.Parent.IsZero() {
-				lines = append(lines, l.deliveries.line(o.Parent), l.sends.line(o.Parent))
+				next[2], next[3], n = l.deliveries.line(o.Parent), l.sends.line(o.Parent), n+2
 			}
 			continue
+		case evidence.Settled:
+			n++
+		default:
+			next[1], next[2], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), n+3
 		}
-		if o.Kind != evidence.Settled {
-			lines = append(lines, l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span))
-		}
-		searches = append(searches, search{first, hash, in.refMask, uint8(i)})
+		searches[i].first, searches[i].hash, searches[i].in = first, hash, in
 	}
 	sum := l.readAhead
-	for _, line := range lines {
+	for _, line := range lines[:n] {
 		sum += *line
 	}
-	found := make([]ref, 0, BlockLength)
-	for _, s := range searches {
-		if set := s.first.having(tagOf(s.hash)); set != 0 {
-			r := ref(s.first.slots[firstSlot(set)] & s.refMask)
-			l.expected[s.number].likely, found = r, append(found, r)
+	var found [BlockLength]ref
+	n = 0
+	for i := range expected {
+		if s := &searches[i]; s.first != nil {
+			if set := s.first.having(tagOf(s.hash)); set != 0 {
+				r := ref(s.first.slots[firstSlot(set)] & s.in.refMask)
+				expected[i].likely, found[n], n = r, r, n+1
+			}
 		}
 	}
-	l.readAhead = sum + l.fetchEntries(found)
+	l.readAhead = sum + l.fetchEntries(found[:n])
 }
 
 // fetchEntries reads entries and their progress ahead. It is safe beside other readers.

@@ -91,11 +91,15 @@ func (l *Ledger) key(e *entry) evidence.Time {
 func (l *Ledger) touch(r ref) *entry {
 	e := l.entries.at(r)
 	if e.spot != unfiled {
-		l.count(e, -1)
-		l.unlist(r, e)
-		l.unfiled = append(l.unfiled, r)
+		l.unfile(r, e)
 	}
 	return e
+}
+
+func (l *Ledger) unfile(r ref, e *entry) {
+	l.routeOf(e).queue.count(e, l.peekProgress(e), -1)
+	l.unlist(r, e)
+	l.unfiled = append(l.unfiled, r)
 }
 
 func (l *Ledger) unlist(r ref, e *entry) {
@@ -119,11 +123,14 @@ func (l *Ledger) file(r ref) {
 	e := l.entries.at(r)
 	in := l.routeOf(e)
 	spot, key := l.place(r, e, in)
-	if key != e.accepted || e.progress != 0 {
-		l.progressOf(e).key = key
+	if key != e.accepted && e.progress == 0 {
+		l.progressOf(e)
 	}
 	e.spot = spot
-	_, t := l.peek(e)
+	p, t := l.peek(e)
+	if p != &noProgress {
+		p.key = key
+	}
 	in.lines[lineOfSpot[spot]].add(stamp{key, r}, l.keyOf)
 	if spot == spotBlocked || spot == spotUnowned {
 		in.lines[blockedLine].add(stamp{t.blockedAt, r}, l.blockedAtOf)
@@ -135,16 +142,14 @@ func (l *Ledger) file(r ref) {
 		in.queue.excused[t.excuse-1]++
 	}
 	in.queue.spots[spot]++
-	l.count(e, 1)
+	in.queue.count(e, p, 1)
 	if !l.judging && isSuspect(e, t) {
 		l.suspects = append(l.suspects, r)
 	}
 }
 
 // count adds a filed entry to its queue's running totals, or takes it out.
-func (l *Ledger) count(e *entry, n int64) {
-	q := l.routeOf(e).queue
-	p := l.peekProgress(e)
+func (q *queue) count(e *entry, p *progress, n int64) {
 	if e.is(isAccepted) {
 		q.accepted += n
 	} else if p.has(wasMet) {

@@ -28,15 +28,30 @@ const maxFeeders = 16
 // identify returns the head of the message that the clues name, having taught it any new ids, or zero.
 // A batch that they name as a whole, by context alone, is returned as such.
 func (l *Ledger) identify(k *clues) (ref, *batch) {
-	if head := l.findByIDs(k); head != 0 {
-		if !l.isNewWork(head, k) {
-			l.joinContext(head, k)
-			l.learnIDs(head, k, false)
+	head, e := k.likely, l.entries.at(k.likely)
+	if k.ID.IsZero() {
+		head = 0
+	} else if !e.is(isHead) || e.name.scope != k.scope.id || !l.spells(&e.name, &k.ID) {
+		head = l.findByIDs(k)
+		e = l.entries.at(head)
+	}
+	if head != 0 {
+		confirmed := k.confirms(e)
+		if from := k.newUseFrom(e, confirmed); from == 0 || !l.endedWellBefore(head, from) {
+			if !confirmed && !k.isSilentOnContext(e) {
+				l.joinContext(head, k)
+			}
+			if len(k.Aliases) > 0 {
+				l.learnIDs(head, k, false)
+			}
 			return head, nil
 		}
 		l.forgetMessage(head)
 	}
 	for i := range k.contexts {
+		if k.contexts[i].IsZero() {
+			continue
+		}
 		head, group := l.findContext(&k.contexts[i])
 		if head == 0 && group == nil {
 			continue
@@ -50,14 +65,6 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 }
 
 func (l *Ledger) findByIDs(k *clues) ref {
-	if k.ID.IsZero() {
-		return 0
-	}
-	if k.likely != 0 {
-		if e := l.entries.at(k.likely); e.is(isHead) && e.name.scope == k.scope.id && l.spells(&e.name, &k.ID) {
-			return k.likely
-		}
-	}
 	if head := l.findInScope(k, k.scope); head != 0 || k.consumer == nil {
 		return head
 	}
@@ -98,21 +105,22 @@ func (k *clues) contradicts(e *entry) bool {
 	return !k.creation.IsZero() && !e.creation.IsZero() && !k.confirms(e) && !e.is(isResent)
 }
 
-// isNewWork reports whether an id is being used again, well after all its accounts ended.
-func (l *Ledger) isNewWork(head ref, k *clues) bool {
-	e := l.entries.at(head)
-	var from evidence.Time
+// newUseFrom returns when new work began, if the clues could be of such under an entry's id, or zero.
+func (k *clues) newUseFrom(e *entry, confirmed bool) evidence.Time {
 	switch {
 	case k.Kind == evidence.Accepted && k.Outcome == evidence.None && !k.Flags.Has(evidence.Restamped):
-		from = k.Began()
+		return k.Began()
 	case k.Kind == evidence.SnapshotPage:
-		from = k.EnqueuedAt
-	case k.Kind == evidence.Processed && k.Attempt <= 1 && e.is(isProduced) && k.contradicts(e):
+		return k.EnqueuedAt
+	case k.Kind == evidence.Processed && !confirmed && k.Attempt <= 1 && e.is(isProduced) && k.contradicts(e):
 		// The new work's producer span is late or lost.
-		from = k.Began()
-	default:
-		return false
+		return k.Began()
 	}
+	return 0
+}
+
+// endedWellBefore reports whether all accounts of a message did, so that its id is free for new work.
+func (l *Ledger) endedWellBefore(head ref, from evidence.Time) bool {
 	for _, account := range l.accounts(head) {
 		p := l.peekProgress(account)
 		if !p.hasEnded() || from <= p.changed.Add(l.settings.Lateness) {
@@ -129,13 +137,15 @@ func (l *Ledger) forgetMessage(head ref) {
 	l.forget(head)
 }
 
-// joinContext ties a message that was found by id to the clues' context, and absorbs an entry that
-// stood for the same message under that context alone.
+// isSilentOnContext reports whether a consumer shows no creation context for work that has its producer's.
+func (k *clues) isSilentOnContext(e *entry) bool {
+	return k.consumer != nil && k.creation.IsZero() && e.is(isProduced) && !e.creation.IsZero()
+}
+
+// joinContext ties a message that was found by id to the clues' context, which it lacks, and absorbs an
+// entry that stood for the same message under that context alone.
 func (l *Ledger) joinContext(head ref, k *clues) {
 	e := l.entries.at(head)
-	if k.confirms(e) {
-		return
-	}
 	for i := range k.contexts {
 		if e.is(isProduced) && k.consumer != nil && !e.creation.IsZero() {
 			break
@@ -331,7 +341,10 @@ func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
 	head := l.newMessage(in, at)
 	if head != 0 {
 		l.learnIDs(head, k, true)
-		l.setContext(head, k.creation, 0, nil)
+		if e := l.entries.at(head); !k.creation.IsZero() {
+			e.creation = k.creation
+			l.indexContext(head, e)
+		}
 	}
 	return head
 }

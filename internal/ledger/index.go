@@ -93,17 +93,24 @@ func (x *index) insert(hash uint64, r, last ref) {
 	if x.live >= x.room || uint32(r) > x.refMask {
 		x.rebuild(x.live+1, last)
 	}
-	x.live++
-	for i := x.home(hash); ; i = x.after(i) {
+	x.place([]member{{hash, r}})
+}
+
+func (x *index) place(members []member) {
+	x.live += len(members)
+	for _, m := range members {
+		i := x.home(m.hash)
 		b := &x.buckets[i]
-		if free := b.having(0); free != 0 {
-			slot := firstSlot(free)
-			b.tags[slot], b.slots[slot] = uint8(tagOf(hash)), x.value(hash, r)
-			return
+		free := b.having(0)
+		for ; free == 0; free = b.having(0) {
+			if passed := b.passedBy(m.hash); *passed != stuck {
+				*passed++
+			}
+			i = x.after(i)
+			b = &x.buckets[i]
 		}
-		if passed := b.passedBy(hash); *passed != stuck {
-			*passed++
-		}
+		slot := firstSlot(free)
+		b.tags[slot], b.slots[slot] = uint8(tagOf(m.hash)), x.value(m.hash, m.r)
 	}
 }
 
@@ -124,9 +131,7 @@ func (x *index) rebuild(n int, last ref) {
 			sum += x.first(m.hash).slots[0]
 		}
 		x.readAhead = sum
-		for _, m := range block {
-			x.insert(m.hash, m.r, last)
-		}
+		x.place(block)
 	}
 }
 

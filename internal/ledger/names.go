@@ -207,10 +207,11 @@ func (l *Ledger) addID(head ref, id *evidence.ID, scope ref) {
 	e := l.entries.at(head)
 	if e.name.form == evidence.NoID {
 		l.byID.insert(l.hashID(id, scope), head, l.entries.last)
-		for _, account := range l.accounts(head) {
-			l.setName(&account.name, id, scope)
+		for account := e; ; account = l.entries.at(account.next) {
+			if l.setName(&account.name, id, scope); account.next == head {
+				return
+			}
 		}
-		return
 	}
 	t := l.termsOf(l.progressOf(e))
 	if len(l.aliasesOf(t)) >= maxAliases {
@@ -241,13 +242,17 @@ func (l *Ledger) setContext(head ref, c evidence.Context, taken ref, group *batc
 	switch {
 	case c.IsZero():
 	case taken == 0 && group == nil:
-		l.byContext.insert(l.hashContext(&c), head, l.entries.last)
-		e.flags |= contextIndexed
+		l.indexContext(head, e)
 	case group == nil:
 		l.enrol(l.batchAround(taken), head)
 	default:
 		l.enrol(group, head)
 	}
+}
+
+func (l *Ledger) indexContext(head ref, e *entry) {
+	l.byContext.insert(l.hashContext(&e.creation), head, l.entries.last)
+	e.flags |= contextIndexed
 }
 
 const batchBytes = 160
@@ -332,8 +337,7 @@ func (l *Ledger) passHead(head ref, e *entry) {
 	}
 	indexed := e.is(contextIndexed)
 	if l.unindexContext(head, e); indexed {
-		l.byContext.insert(l.hashContext(&e.creation), e.next, l.entries.last)
-		heir.flags |= contextIndexed
+		l.indexContext(e.next, heir)
 	}
 	if aliases != 0 {
 		t := l.termsOf(l.progressOf(heir))

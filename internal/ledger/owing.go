@@ -84,11 +84,16 @@ func (f *feed) isCalled(group string) bool {
 // readAlike reports whether two feeds' consumers give their queue the same name.
 func readAlike(a, b *feed) bool { return a.queue.consumer.scope == b.queue.consumer.scope }
 
+// expects reports whether an account's reaching the queue has nothing to teach.
+func (f *feed) expects(r ref, e *entry) bool {
+	return f.learned && f.since <= e.accepted && (f.shares || e.next == r) && !f.selective
+}
+
 // teach learns from an account having reached its queue which queues its lane feeds.
 func (l *Ledger) teach(r ref, e *entry) {
 	f := l.routeOf(e).feed
 	ln, c := f.lane, f.queue.consumer
-	if f.learned && f.since <= e.accepted && (f.shares || e.next == r) && !f.selective || !e.is(isProduced) {
+	if f.expects(r, e) || !e.is(isProduced) {
 		return
 	}
 	var beside []*feed

@@ -44,24 +44,38 @@ func (c *recent) slot(span uint64) *recentSlot {
 		c.buckets = make([][4]recentSlot, c.size)
 	}
 	b := c.bucket(span)
-	for i := range b {
-		if b[i].span == span {
-			return &b[i]
-		}
+	switch span {
+	case b[0].span:
+		return &b[0]
+	case b[1].span:
+		return &b[1]
+	case b[2].span:
+		return &b[2]
+	case b[3].span:
+		return &b[3]
 	}
 	b[3], b[2], b[1], b[0] = b[2], b[1], b[0], recentSlot{span: span}
 	return &b[0]
 }
 
 func (c *recent) get(id evidence.SpanID) uint32 {
-	if c.buckets == nil || id.IsZero() {
+	if c.buckets == nil {
 		return 0
 	}
-	span := spanWord(id)
-	for i, b := 0, c.bucket(span); i < len(b); i++ {
-		if b[i].span == span {
-			return b[i].value
-		}
+	return c.search(id)
+}
+
+func (c *recent) search(id evidence.SpanID) uint32 {
+	switch span, b := spanWord(id), c.bucket(spanWord(id)); span {
+	case 0:
+	case b[0].span:
+		return b[0].value
+	case b[1].span:
+		return b[1].value
+	case b[2].span:
+		return b[2].value
+	case b[3].span:
+		return b[3].value
 	}
 	return 0
 }

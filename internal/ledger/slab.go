@@ -35,12 +35,16 @@ func (s *slab[T]) alloc() (ref, *T) {
 	}
 	s.last++
 	if int(s.last/slabPage) == len(s.pages) {
-		page := new([slabPage]T)
-		// Fresh memory that is read before it is written costs two page faults for one.
-		clear(page[:])
-		s.pages = append(s.pages, page)
+		s.addPage()
 	}
 	return s.last, s.at(s.last)
+}
+
+func (s *slab[T]) addPage() {
+	page := new([slabPage]T)
+	// Fresh memory that is read before it is written costs two page faults for one.
+	clear(page[:])
+	s.pages = append(s.pages, page)
 }
 
 func (s *slab[T]) free(r ref) {
