@@ -39,30 +39,35 @@ type tableRow struct {
 // Add encodes one observation.
 func (b *Builder) Add(o *Observation) {
 	row := b.sources.Get(quickmap.Address(o.Source))
-	if row == nil {
-		row = b.addSource(o.Source)
-	}
-	if row.number == 0 {
-		b.rows, b.table = append(b.rows, row), append(b.table, row.encoded...)
-		row.number = len(b.rows)
-	}
-	if b.count == 0 {
-		b.first, b.last = o.At, o.At
+	if row == nil || row.number == 0 {
+		row = b.addRow(row, o)
 	}
 	b.count++
 	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
 
-	records := binary.LittleEndian.AppendUint64(b.records, uint64(o.At))
-	records = append(wire.AppendUint(records, uint64(row.number-1)), 0)
-	bodyAt := len(records)
-	records = appendBody(records, o)
-	if size := len(records) - bodyAt; size < 0x80 {
-		records[bodyAt-1] = byte(size)
+	headAt := len(b.records)
+	b.records = appendBody(slices.Grow(b.records, shortHead)[:headAt+shortHead], o)
+	head, size := (*[shortHead]byte)(b.records[headAt:]), len(b.records)-headAt-shortHead
+	binary.LittleEndian.PutUint64(head[:], uint64(o.At))
+	if source := row.number - 1; source|size < 0x80 {
+		head[8], head[9] = byte(source), byte(size)
 	} else {
-		b.scratch = wire.AppendUint(b.scratch[:0], uint64(size))
-		records = slices.Replace(records, bodyAt-1, bodyAt, b.scratch...)
+		b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], uint64(source)), uint64(size))
+		b.records = slices.Replace(b.records, headAt+8, headAt+shortHead, b.scratch...)
 	}
-	b.records = records
+}
+
+// addRow puts an observation's source in the batch's table. known is its row if it has one.
+func (b *Builder) addRow(known *tableRow, o *Observation) *tableRow {
+	if known == nil {
+		known = b.addSource(o.Source)
+	}
+	if b.count == 0 {
+		b.first, b.last = o.At, o.At
+	}
+	b.rows, b.table = append(b.rows, known), append(b.table, known.encoded...)
+	known.number = len(b.rows)
+	return known
 }
 
 func (b *Builder) addSource(s *Source) *tableRow {
@@ -160,14 +165,6 @@ func readRecord(data []byte, position int) (at Time, source uint64, body, end in
 // shortHead is the size of a head whose two numbers take a byte each, as nearly all do.
 const shortHead = 10
 
-// head is readRecord for a batch that is known to be sound.
-func (b *Batch) head(position int) (at Time, source uint64, body, end int) {
-	if head := (*[shortHead]byte)(b.data[position:]); head[8]|head[9] < 0x80 {
-		return Time(binary.LittleEndian.Uint64(head[:])), uint64(head[8]), position + shortHead, position + shortHead + int(head[9])
-	}
-	return readRecord(b.data, position)
-}
-
 // Bytes returns the encoding, which the caller must not change.
 func (b *Batch) Bytes() []byte { return b.data }
 
@@ -200,16 +197,21 @@ func (b *Batch) Positions() iter.Seq2[Time, uint32] {
 // Record returns a record's source and its body, whose first byte orders by kind. Together with the
 // time they are the same for a repeated observation, whichever batch it is in.
 func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
-	_, source, body, end := b.head(int(position))
+	_, source, body, end := readRecord(b.data, int(position))
 	return sources[source], b.data[body:end]
 }
 
 // Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
-	at, source, body, end := b.head(int(position))
 	o.Clear()
-	o.Source, o.At = sources[source], at
-	readBody(b.data[body:end], o)
+	record := b.data[position:]
+	source, size := record[8], record[9]
+	if o.At = Time(binary.LittleEndian.Uint64(record)); source|size < 0x80 {
+		o.Source, record = sources[source], record[shortHead:][:size]
+	} else {
+		o.Source, record = b.Record(position, sources)
+	}
+	readBody(record, o)
 }
 
 // Replay sends every observation to a sink, in the batch's order.

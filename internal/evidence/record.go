@@ -107,10 +107,21 @@ func readBody(b []byte, o *Observation) bool {
 	if parts&partID != 0 {
 		n += takeID(w.at(n), &o.ID)
 	}
-	if n > len(b) || o.Kind == 0 || o.Kind >= kindEnd || o.Outcome >= outcomeEnd {
+	if o.Kind == 0 || o.Kind >= kindEnd || o.Outcome >= outcomeEnd {
 		return false
 	}
-	in := wire.NewReader(b[n:])
+	if took, size := wire.ShortUint(binary.LittleEndian.Uint64(w.at(n))); size <= 8 && parts&partStart != 0 && o.ID.Form != LongForm {
+		o.Start, parts, n = o.At-Time(took), parts&^partStart, n+size
+	}
+	if parts >= partStart || o.ID.Form == LongForm {
+		return n <= len(b) && readRest(b[n:], parts, o)
+	}
+	return n <= len(b) && o.Kind != SnapshotPage
+}
+
+// readRest reads the parts that most records lack.
+func readRest(b []byte, parts byte, o *Observation) bool {
+	in := wire.NewReader(b)
 	if o.ID.Form == LongForm {
 		o.ID.Long = in.Text()
 	}
@@ -189,7 +200,7 @@ var packings = func() (all [64]struct {
 }) {
 	for form := range Form(len(all)) {
 		p := &all[form]
-		if p.size = math.MaxInt32 - len(window{}); form != NoID && form <= LongForm {
+		if p.size = math.MaxInt32 - 2*len(window{}); form != NoID && form <= LongForm {
 			p.size, p.low, p.high = 1+form.size(), 1<<(8*form.size())-1, 1<<max(8*form.size()-64, 0)-1
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // go into a sum that only keeps the compiler from dropping the reads.
 
 // BlockLength is the most observations that Apply takes at once.
-const BlockLength = 64
+const BlockLength = 128
 
 // expectation is what reading ahead found for one observation. Either part may be absent.
 type expectation struct {
@@ -71,8 +71,9 @@ func (l *Ledger) expect(block []evidence.Observation) {
 	for i := range expected {
 		if s := &searches[i]; s.first != nil {
 			if set := s.first.having(tagOf(s.hash)); set != 0 {
-				r := ref(s.first.slots[firstSlot(set)] & s.in.refMask)
-				expected[i].likely, found[n], n = r, r, n+1
+				if r := s.first.slots[firstSlot(set)] ^ s.in.value(s.hash, 0); r <= s.in.refMask {
+					expected[i].likely, found[n], n = ref(r), ref(r), n+1
+				}
 			}
 		}
 	}

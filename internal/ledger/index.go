@@ -17,6 +17,8 @@ type index struct {
 	// refMask leaves the spare high bits of a slot to a part of the hash.
 	refMask    uint32
 	live, room int
+	// A table of up to spareBytes grows fourfold, which halves the work of rebuilding.
+	spareBytes int64
 	// readAhead is a sum like that of expect.
 	readAhead uint32
 	// members appends those among a stretch of the slab's positions, for a rebuild.
@@ -39,7 +41,7 @@ type bucket struct {
 
 const (
 	bucketSlots = 12
-	// bucketLoad is the mean number of members at which the table doubles.
+	// bucketLoad is the mean number of members at which the table grows.
 	bucketLoad = 10
 	// stuck is a count in passed that has overflowed, and stays until a rebuild.
 	stuck = math.MaxUint8
@@ -91,7 +93,11 @@ func (x *index) candidates(hash uint64) iter.Seq[ref] {
 // insert adds a position that members does not give yet. last is the slab's highest position.
 func (x *index) insert(hash uint64, r, last ref) {
 	if x.live >= x.room || uint32(r) > x.refMask {
-		x.rebuild(x.live+1, last)
+		n := x.live + 1
+		if x.live >= x.room && 4*x.heldBytes() <= x.spareBytes {
+			n *= 2
+		}
+		x.rebuild(n, last)
 	}
 	x.place([]member{{hash, r}})
 }

@@ -66,6 +66,7 @@ func (l *Ledger) setUpIndexes() {
 		return list
 	}
 	for _, x := range [...]*index{&l.byID, &l.byContext, &l.byAlias} {
+		x.spareBytes = l.settings.MaxBytes / 32
 		x.rebuild(0, 0)
 	}
 }

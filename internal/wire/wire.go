@@ -82,8 +82,12 @@ func ShortUint(word uint64) (n uint64, size int) {
 
 // Uint reads an unsigned varint.
 func (r *Reader) Uint() uint64 {
-	if rest := r.data[r.pos:]; cap(rest) >= 8 {
-		if n, size := ShortUint(binary.LittleEndian.Uint64(rest[:8])); size <= min(len(rest), 8) {
+	if r.pos < len(r.data) && r.data[r.pos] < 0x80 {
+		r.pos++
+		return uint64(r.data[r.pos-1])
+	}
+	if rest := r.data[r.pos:]; len(rest) >= 8 {
+		if n, size := ShortUint(binary.LittleEndian.Uint64(rest)); size <= 8 {
 			r.pos += size
 			return n
 		}
