@@ -16,6 +16,7 @@ import (
 
 	"github.com/workledger/workledger/internal/engine"
 	"github.com/workledger/workledger/internal/engine/enginetest"
+	"github.com/workledger/workledger/internal/store"
 )
 
 const (
@@ -48,7 +49,9 @@ func (s *site) openStorage() {
 	config.Directory, config.FSync = s.dir, s.fsync
 	extension, err := factory.Create(s.b.Context(), extensiontest.NewNopSettings(factory.Type()), config)
 	require.NoError(s.b, err)
-	s.client, err = extension.(storage.Extension).GetClient(s.b.Context(), component.KindProcessor, component.MustNewID("work_ledger"), "")
+	s.client, _, err = store.Connect(s.b.Context(), func(name string) (storage.Client, error) {
+		return extension.(storage.Extension).GetClient(s.b.Context(), component.KindProcessor, component.MustNewID("work_ledger"), name)
+	})
 	require.NoError(s.b, err)
 }
 

@@ -170,8 +170,9 @@ func storedState(t testing.TB) (r *rig, rest script) {
 	return r, rest
 }
 
+// keysWith leaves out the empty fences.
 func keysWith(records storetest.Records, part string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(key string) bool { return !strings.Contains(key, part) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(key string) bool { return !strings.Contains(key, part) || len(records[key]) == 0 })
 }
 
 func TestDamagedStateIsSetAsideAndTreatedAsUnknownHistory(t *testing.T) {
@@ -253,12 +254,12 @@ func TestStateThatCannotBeReadIsNotWrittenOver(t *testing.T) {
 }
 
 func TestWhatAStorageFileThatDoesNotOpenLeadsTo(t *testing.T) {
-	second := storetest.NewDisk(nil)
+	files := storetest.Directory{}
 	connect := func(first error) (*rig, storage.Client, error) {
 		r := newRig(t, quickConfig(), nil)
 		client, err := r.Connect(t.Context(), func(name string) (storage.Client, error) {
-			if name == "2" {
-				return second, nil
+			if name == "2" || name == "bypass" {
+				return files.Open(name)
 			}
 			return nil, first
 		}, r.now)
@@ -275,7 +276,8 @@ func TestWhatAStorageFileThatDoesNotOpenLeadsTo(t *testing.T) {
 
 	r, client, err = connect(errors.New("invalid database"))
 	require.NoError(t, err)
-	assert.Same(t, second, client)
+	assert.NotNil(t, client)
+	assert.NotEmpty(t, files["2"].Records())
 	assert.ErrorContains(t, r.Status().StorageErr, "unknown history")
 
 	again, _, err := connect(errors.New("invalid database"))

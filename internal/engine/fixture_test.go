@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,6 +28,8 @@ type fixture struct {
 	Writer  string
 	Now     time.Time
 	Records storetest.Records
+	// Bypass is the second file, from format 2 on.
+	Bypass storetest.Records `json:",omitempty"`
 	// Accepted is by queue and group. It includes work that only the journal has.
 	Accepted map[string]int64
 	// Findings and Undelivered are ids. Both are of the checkpoint.
@@ -74,6 +79,13 @@ func newFixture(t testing.TB) fixture {
 	f.Findings, f.Undelivered = r.findingIDs()
 	play(3)
 	f.Now, f.Records = r.now, r.disk.Records()
+	// As if the main file had been busy for the last few writes.
+	journal := slices.DeleteFunc(slices.Sorted(maps.Keys(f.Records)), func(key string) bool { return !strings.Contains(key, "/journal/") })
+	f.Bypass = storetest.Records{}
+	for _, key := range journal[len(journal)/2:] {
+		f.Bypass[key] = f.Records[key]
+		delete(f.Records, key)
+	}
 	f.Accepted = r.acceptedInTheEnd()
 	return f
 }
@@ -93,7 +105,10 @@ func TestStoredStateOfEveryFormatOpensWhole(t *testing.T) {
 		require.NoError(t, json.Unmarshal(text, &f))
 		require.NotEmpty(t, f.Undelivered)
 
-		r := newRigAt(t, f.Now, f.Records)
+		r := newRig(t, quickConfig(), nil)
+		r.crash(f.Now.Sub(r.now))
+		_, err = r.Connect(t.Context(), storetest.Directory{"": storetest.NewDisk(f.Records), "bypass": storetest.NewDisk(f.Bypass)}.Open, r.now)
+		require.NoError(t, err)
 		require.NoError(t, r.Status().StorageErr, "format %d no longer opens: see testdata/state/README.md", format)
 		held, undelivered := r.findingIDs()
 		assert.Equal(t, f.Writer, r.Writer())

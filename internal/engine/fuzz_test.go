@@ -36,8 +36,9 @@ func reseal(records storetest.Records, key string, record []byte) []byte {
 // FuzzStoredState writes over a part of one record of sound state. Whatever then opens must go on working.
 func FuzzStoredState(f *testing.F) {
 	state := newFixture(f)
+	maps.Copy(state.Records, state.Bypass)
 	// The checkpoint is most of the state, and gets most of the changes.
-	keys := slices.Concat(slices.Repeat(keysWith(state.Records, "checkpoint"), 30), slices.Sorted(maps.Keys(state.Records)))
+	keys := slices.Concat(slices.Repeat(keysWith(state.Records, "checkpoint"), 30), keysWith(state.Records, ""))
 	w := enginetest.NewWorkload(7, start)
 	w.Until(state.Now)
 	next := w.Until(state.Now.Add(2 * time.Second))

@@ -13,15 +13,15 @@ import (
 type disk struct {
 	component.StartFunc
 	component.ShutdownFunc
-	storage.Client
+	files storetest.Directory
 }
 
-func newDisk() *disk { return &disk{Client: storetest.NewDisk(nil)} }
+func newDisk() *disk { return &disk{files: storetest.Directory{}} }
 
 func (d *disk) GetExtensions() map[component.ID]component.Component {
 	return map[component.ID]component.Component{component.MustNewID("disk"): d}
 }
 
-func (d *disk) GetClient(context.Context, component.Kind, component.ID, string) (storage.Client, error) {
-	return d, nil
+func (d *disk) GetClient(_ context.Context, _ component.Kind, _ component.ID, name string) (storage.Client, error) {
+	return d.files.Open(name)
 }

@@ -20,24 +20,27 @@ type Opener func(name string) (storage.Client, error)
 
 const (
 	rosterName = "roster"
+	bypassName = "bypass"
 	// fatalOpenings in a row are damage. Fewer may be kills that fell within the opening.
 	fatalOpenings = 3
 	// filesPerStart ends the search on a disk that damages every file.
 	filesPerStart = 3
 )
 
-// roster says which file holds the state. It has a small file of its own, because bbolt, which is
+// roster says which file holds the state, or the bypass. Both are in a small file of their own, because bbolt, which is
 // file_storage's database, ends the process when it opens a file with damaged pages.
 type roster struct {
+	// stem begins the names of its files, and ends its key.
+	stem string
 	// setAside counts the damaged files, and openings the tries at the current one that never returned.
 	setAside, openings uint64
 }
 
 func (r *roster) name() string {
 	if r.setAside == 0 {
-		return ""
+		return r.stem
 	}
-	return strconv.FormatUint(r.setAside+1, 10)
+	return strings.TrimPrefix(r.stem+"_"+strconv.FormatUint(r.setAside+1, 10), "_")
 }
 
 // update applies a change to the stored roster or, if there is none to be had, to r as it is.
@@ -48,32 +51,50 @@ func (r *roster) update(ctx context.Context, open Opener, change func()) {
 		return
 	}
 	defer client.Close(ctx)
-	s := Store{client: client}
-	if data, _ := s.get(ctx, rosterName); data != nil {
+	s, key := Store{client: client}, rosterName+r.stem
+	if data, _ := s.get(ctx, key); data != nil {
 		in := wire.NewReader(data)
-		if stored := (roster{in.Uint(), in.Uint()}); stored.setAside >= r.setAside {
+		if stored := (roster{r.stem, in.Uint(), in.Uint()}); stored.setAside >= r.setAside {
 			*r = stored
 		}
 	}
 	// After a failure here, the next start at worst tries a damaged file again.
-	if change(); *r == (roster{}) {
-		_ = s.do(ctx, storage.DeleteOperation(rosterName))
+	if change(); *r == (roster{stem: r.stem}) {
+		_ = do(ctx, client, storage.DeleteOperation(key))
 	} else {
-		_ = s.set(ctx, rosterName, 0, wire.AppendUint(wire.AppendUint(nil, r.setAside), r.openings))
+		_ = s.set(ctx, key, wire.AppendUint(wire.AppendUint(nil, r.setAside), r.openings))
 	}
 }
 
-// Connect opens the file that holds the state. If that is damaged, it is left where it is for a new
-// one, and damage says so.
+// Connect opens the file that holds the state, and its bypass. If the first is damaged, it is left where
+// it is for a new one, and damage says so.
 func Connect(ctx context.Context, open Opener) (client storage.Client, damage, err error) {
-	var r roster
+	if client, damage, err = openFile(ctx, open, ""); err != nil {
+		return nil, damage, err
+	}
+	second, lost, err := openFile(ctx, open, bypassName)
+	if err != nil && !IsDiskTrouble(err) {
+		return nil, nil, errors.Join(err, client.Close(ctx))
+	}
+	if lost != nil || err != nil {
+		// It may have held the end of the journal. A disk that refuses even this is past promises.
+		_ = do(ctx, client, storage.DeleteOperation(wholeKey))
+	}
+	if err != nil {
+		return client, damage, nil
+	}
+	return &files{client, bypass{client: second}}, damage, nil
+}
+
+func openFile(ctx context.Context, open Opener, stem string) (client storage.Client, damage, err error) {
+	r := roster{stem: stem}
 	for range filesPerStart {
 		r.update(ctx, open, func() {
 			if r.openings >= fatalOpenings {
 				err = fmt.Errorf("%w: %d starts in a row ended while its file was being opened", ErrDamaged, r.openings)
 			}
 			if err != nil {
-				r = roster{setAside: r.setAside + 1}
+				r = roster{stem: stem, setAside: r.setAside + 1}
 				damage = fmt.Errorf("%w; the file was set aside for one whose name ends in _%s", err, r.name())
 			}
 			r.openings++
@@ -116,6 +137,6 @@ func survive(work func() error) (err error) {
 	return work()
 }
 
-func (s *Store) do(ctx context.Context, ops ...*storage.Operation) error {
-	return survive(func() error { return s.client.Batch(ctx, ops...) })
+func do(ctx context.Context, client storage.Client, ops ...*storage.Operation) error {
+	return survive(func() error { return client.Batch(ctx, ops...) })
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/workledger/workledger/internal/store/storetest"
 )
 
-// directory is a storage extension's files by name.
-type directory map[string]*storetest.Disk
+type directory storetest.Directory
 
 // start returns the name of the file that Connect chose, or "died" if opening the first ended the process.
 func (d directory) start(t *testing.T, openFirst func() error) (chosen string, damage error) {
@@ -23,18 +22,16 @@ func (d directory) start(t *testing.T, openFirst func() error) (chosen string, d
 	var process sync.WaitGroup
 	process.Go(func() {
 		client, found, err := store.Connect(t.Context(), func(name string) (storage.Client, error) {
-			if d[name] == nil {
-				d[name] = storetest.NewDisk(nil)
-			}
+			file, err := storetest.Directory(d).Open(name)
 			if name == "" {
-				return d[name], openFirst()
+				err = openFirst()
 			}
-			return d[name], nil
+			return file, err
 		})
-		assert.NoError(t, err)
+		assert.NoError(t, errors.Join(err, client.Set(t.Context(), "probe", []byte{1})))
 		for name, disk := range d {
-			if storage.Client(disk) == client {
-				chosen, damage = name, found
+			if disk.Records()["probe"] != nil {
+				chosen, damage = name, errors.Join(found, disk.Delete(t.Context(), "probe"))
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -12,7 +13,8 @@ import (
 
 // FormatVersion is that of all stored state. In every version, a record begins with a CRC-32C and this
 // byte; the checksum is of the key, the checkpoint's stamp (or zero) and all that follows it.
-const FormatVersion = 1
+// Format 1 has the same records, and no bypass or fences.
+const FormatVersion = 2
 
 const headerBytes = 5
 
@@ -32,22 +34,44 @@ func checksum(key string, stamp uint64, rest []byte) uint32 {
 	return crc32.Update(crc32.Checksum(binary.LittleEndian.AppendUint64([]byte(key), stamp), castagnoli), castagnoli, rest)
 }
 
-func (s *Store) set(ctx context.Context, key string, stamp uint64, parts ...[]byte) (err error) {
-	size := headerBytes
-	for _, part := range parts {
-		size += len(part)
-	}
-	record := append(make([]byte, 4, size), FormatVersion)
-	for _, part := range parts {
-		record = append(record, part...)
-	}
+// seal returns the operation that stores a record made of parts, which it does not keep.
+func seal(key string, stamp uint64, parts ...[]byte) *storage.Operation {
+	record := bytes.Join(append([][]byte{{4: FormatVersion}}, parts...), nil)
 	binary.LittleEndian.PutUint32(record, checksum(key, stamp, record[4:]))
+	return storage.SetOperation(key, record)
+}
+
+func (s *Store) set(ctx context.Context, key string, parts ...[]byte) error {
+	return retry(ctx, s.client, "writing", seal(key, 0, parts...))
+}
+
+// file_storage rewrites the whole of a page to add a key, and splits only pages with more than four. A run
+// of large records would each be written four or five times over, so empty keys are set ahead of them.
+const (
+	fences = 4
+	// A record under fencedBytes is cheaper to write again than to fence.
+	fencedBytes = 4 << 10
+)
+
+// fenceAfter sorts between a key and the next of its run.
+func fenceAfter(key string) string { return key + "+" }
+
+// sealNth is seal for a record of a run, with its fences.
+func sealNth(key func(uint64) string, n, stamp uint64, parts ...[]byte) []*storage.Operation {
+	ops := []*storage.Operation{seal(key(n), stamp, parts...)}
+	for i := uint64(0); i < fences && len(ops[0].Value) >= fencedBytes; i++ {
+		ops = append(ops, storage.SetOperation(fenceAfter(key(n+i)), []byte{}))
+	}
+	return ops
+}
+
+func retry(ctx context.Context, client storage.Client, doing string, ops ...*storage.Operation) (err error) {
 	for range tries {
-		if err = s.do(ctx, storage.SetOperation(key, record)); err == nil {
+		if err = do(ctx, client, ops...); err == nil {
 			return nil
 		}
 	}
-	return fmt.Errorf("writing %s: %w", key, err)
+	return fmt.Errorf("%s %s: %w", doing, ops[0].Key, err)
 }
 
 // read gets a run of records at once, since file_storage pays for a read as for a write, fsync included.
@@ -55,12 +79,10 @@ func (s *Store) read(ctx context.Context, from, to uint64, key func(uint64) stri
 	for n := from; n < to; n++ {
 		gets = append(gets, storage.GetOperation(key(n)))
 	}
-	for range tries {
-		if err = s.do(ctx, gets...); err == nil {
-			return gets, nil
-		}
+	if err = retry(ctx, s.client, "reading", gets...); err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("reading %s: %w", key(from), err)
+	return gets, nil
 }
 
 func (s *Store) get(ctx context.Context, key string) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 
@@ -58,6 +59,9 @@ func (m *manifest) chunkKey(n uint64) string {
 // together with the journal's methods.
 type Store struct {
 	client storage.Client
+	bypass *bypass
+	// bypassedTo is the number of the first journal record after all that may be in the bypass.
+	bypassedTo atomic.Uint64
 	// journal is the manifest as of opening, which is all that Append reads; manifest is Checkpoint's.
 	journal, manifest manifest
 	// unsure is a manifest whose write failed, and may have taken effect all the same.
@@ -72,7 +76,10 @@ type Store struct {
 // Open reads the manifest. With ErrDamaged it also returns the store, for SetAside.
 // epoch is used if the store is empty, and must be higher than any used before.
 func Open(ctx context.Context, client storage.Client, epoch uint64) (*Store, error) {
-	s := &Store{client: client}
+	s := &Store{client: client, bypass: &bypass{}}
+	if both, is := client.(*files); is {
+		s.client, s.bypass = both.Client, &both.bypass
+	}
 	data, err := s.get(ctx, manifestKey)
 	m := manifest{epoch: epoch}
 	if data != nil {
@@ -118,6 +125,9 @@ func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
 	for {
 		from := s.next
 		gets, err := s.read(ctx, from, from+recordsPerRead, s.journal.journalKey)
+		if err == nil {
+			err = s.bypass.fillIn(ctx, gets)
+		}
 		if err != nil {
 			return err
 		}
@@ -137,6 +147,7 @@ func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
 			s.next = n + 1
 		}
 		if s.next == from {
+			s.bypassedTo.Store(s.next)
 			return nil
 		}
 	}
@@ -146,11 +157,15 @@ func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
 func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
 	s.appending.Lock()
 	defer s.appending.Unlock()
-	if err := s.set(ctx, s.journal.journalKey(s.next), 0, parts...); err != nil {
-		return err
+	ops := sealNth(s.journal.journalKey, s.next, 0, parts...)
+	bypassed, err := s.bypass.write(s.client, func(to storage.Client) error { return retry(ctx, to, "writing", ops...) })
+	if bypassed {
+		s.bypassedTo.Store(s.next + 1)
 	}
-	s.next++
-	return nil
+	if err == nil {
+		s.next++
+	}
+	return err
 }
 
 // giveWay lets an Append that waits go first. The extension's own lock is not fair, and would keep it
@@ -165,9 +180,9 @@ func (s *Store) Mark(ctx context.Context, whole bool) (err error) {
 	switch {
 	case s.knowsMark && s.whole == whole:
 	case whole:
-		err = s.set(ctx, wholeKey, 0)
+		err = s.set(ctx, wholeKey)
 	default:
-		err = s.do(ctx, storage.DeleteOperation(wholeKey))
+		err = do(ctx, s.client, storage.DeleteOperation(wholeKey))
 	}
 	s.whole, s.knowsMark = whole, err == nil
 	return err
@@ -199,7 +214,7 @@ func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wir
 		size += int64(len(chunk))
 		m.chunks++
 		s.giveWay()
-		return errors.Join(ctx.Err(), s.set(ctx, m.chunkKey(m.chunks-1), m.stamp(), chunk))
+		return errors.Join(ctx.Err(), retry(ctx, s.client, "writing", sealNth(m.chunkKey, m.chunks-1, m.stamp(), chunk)...))
 	})
 	write(out)
 	if err := out.Close(); err != nil {
@@ -216,12 +231,15 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 	}
 	s.unsure = &m
 	s.giveWay()
-	if err := s.set(ctx, manifestKey, 0, encoded); err != nil {
+	if err := s.set(ctx, manifestKey, encoded); err != nil {
 		return err
 	}
 	old := s.manifest
 	s.manifest, s.unsure = m, nil
-	err := s.deleteRange(ctx, m.sweptTo, m.journalFrom, m.journalKey)
+	err := s.deleteRange(ctx, s.client, m.sweptTo, m.journalFrom, m.journalKey)
+	if to := s.bypassedTo.Load(); err == nil && s.bypass.client != nil && to > 0 {
+		err = s.deleteRange(ctx, s.bypass.client, m.sweptTo, min(to+fences, m.journalFrom), m.journalKey)
+	}
 	if err == nil {
 		s.manifest.sweptTo = m.journalFrom
 	}
@@ -234,20 +252,22 @@ func (s *Store) deleteChunks(ctx context.Context, m manifest) error {
 	for ; ; m.chunks++ {
 		s.giveWay()
 		extra := storage.GetOperation(m.chunkKey(m.chunks))
-		if err := s.do(ctx, extra); err != nil || extra.Value == nil {
-			return errors.Join(err, s.deleteRange(ctx, 0, m.chunks, func(n uint64) string { return m.chunkKey(m.chunks - 1 - n) }))
+		if err := do(ctx, s.client, extra); err != nil || extra.Value == nil {
+			end := m.chunks + fences - 1
+			return errors.Join(err, s.deleteRange(ctx, s.client, 0, end, func(n uint64) string { return m.chunkKey(end - 1 - n) }))
 		}
 	}
 }
 
-func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint64) string) error {
+// deleteRange deletes records and their fences.
+func (s *Store) deleteRange(ctx context.Context, client storage.Client, from, to uint64, key func(uint64) string) error {
 	for ; from < to; from += deletesPerWrite {
 		var deletes []*storage.Operation
 		for n := from; n < min(to, from+deletesPerWrite); n++ {
-			deletes = append(deletes, storage.DeleteOperation(key(n)))
+			deletes = append(deletes, storage.DeleteOperation(fenceAfter(key(n))), storage.DeleteOperation(key(n)))
 		}
 		s.giveWay()
-		if err := errors.Join(ctx.Err(), s.do(ctx, deletes...)); err != nil {
+		if err := errors.Join(ctx.Err(), do(ctx, client, deletes...)); err != nil {
 			return fmt.Errorf("deleting old state: %w", err)
 		}
 	}
@@ -260,9 +280,9 @@ func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
 	s.journal, s.next = s.manifest, 0
 	damaged := storage.GetOperation(manifestKey)
-	err := s.do(ctx, damaged)
+	err := do(ctx, s.client, damaged)
 	if err == nil {
-		err = s.do(ctx, storage.SetOperation(setAsideKey, damaged.Value))
+		err = do(ctx, s.client, storage.SetOperation(setAsideKey, damaged.Value))
 	}
 	walker, lists := s.client.(storage.Walker)
 	if !lists {
@@ -280,7 +300,7 @@ func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	err = errors.Join(err, survive(func() error { return walker.Walk(ctx, visit) }))
 	delete(byEpoch, latest)
 	for _, keys := range byEpoch {
-		err = errors.Join(err, s.deleteRange(ctx, 0, uint64(len(keys)), func(n uint64) string { return keys[n] }))
+		err = errors.Join(err, s.deleteRange(ctx, s.client, 0, uint64(len(keys)), func(n uint64) string { return keys[n] }))
 	}
 	s.manifest.epoch = max(s.manifest.epoch, latest+1)
 	s.journal = s.manifest

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -28,7 +29,7 @@ func checkpoint(t *testing.T, s *store.Store, state []byte) error {
 }
 
 // load gives '?' for each stretch of the journal that is unreadable.
-func load(t *testing.T, disk *storetest.Disk) (s *store.Store, state []byte, err error) {
+func load(t *testing.T, disk storage.Client) (s *store.Store, state []byte, err error) {
 	if s, err = store.Open(t.Context(), disk, 1); err != nil || s.IsEmpty() {
 		return s, nil, err
 	}
@@ -140,5 +141,11 @@ func TestOnlyTheLatestDamagedStateIsKept(t *testing.T) {
 		require.NoError(t, s.SetAside(t.Context(), 1))
 		require.NoError(t, checkpoint(t, s, []byte("c")))
 	}
-	assert.Equal(t, []string{"3/checkpoint-1/00000000", "4/checkpoint-1/00000000", "manifest", "set-aside"}, slices.Sorted(maps.Keys(disk.Records())))
+	var kept []string
+	for key := range disk.Records() {
+		epoch, _, _ := strings.Cut(key, "/")
+		kept = append(kept, epoch)
+	}
+	slices.Sort(kept)
+	assert.Equal(t, []string{"3", "4", "manifest", "set-aside"}, slices.Compact(kept))
 }

@@ -320,8 +320,12 @@ func (d *disk) locked(change func()) {
 }
 
 func (d *disk) GetClient(_ context.Context, _ component.Kind, _ component.ID, name string) (storage.Client, error) {
-	if name != "" {
+	switch name {
+	case "roster":
 		return storage.NewNopClient(), nil
+	case "bypass":
+		// It shares the records, so that a crash keeps both files.
+		return d.Client, nil
 	}
 	d.locked(func() { d.open++ })
 	return d, nil

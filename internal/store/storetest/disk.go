@@ -101,3 +101,23 @@ func (d *Disk) Walk(_ context.Context, visit storage.WalkFunc) error {
 
 // Close keeps the records.
 func (*Disk) Close(context.Context) error { return nil }
+
+// Directory is a storage extension's files by name.
+type Directory map[string]*Disk
+
+// Open returns a file, which it makes if there is none.
+func (d Directory) Open(name string) (storage.Client, error) {
+	if d[name] == nil {
+		d[name] = NewDisk(nil)
+	}
+	return d[name], nil
+}
+
+// Crash returns what a crash now would leave.
+func (d Directory) Crash() Directory {
+	left := Directory{}
+	for name, disk := range d {
+		left[name] = NewDisk(disk.Records())
+	}
+	return left
+}
