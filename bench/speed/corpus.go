@@ -58,6 +58,9 @@ type shape struct {
 	config string
 	// lost messages, in one run from the middle, are never delivered.
 	lost int
+	// tick is the resolution of times. With scatter, queues take turns at random, each span ends up to
+	// that much earlier, and sends have parents.
+	tick, scatter time.Duration
 }
 
 const (
@@ -223,6 +226,9 @@ func (c *corpus) write(batch int, now time.Time) (traces ptrace.Traces, logs plo
 		}
 		for i := range c.slots[n] {
 			end := now.Add(time.Duration(i-messagesPerBatch)*messageGap + time.Duration(n)*time.Microsecond)
+			if c.scatter != 0 {
+				end = end.Add(-time.Duration(mix(uint64(first+i), uint64(300+min(n, 1))) % uint64(c.scatter)))
+			}
 			c.writeSlot(&c.slots[n][i], st, n, first+i, end)
 		}
 		count += messagesPerBatch
@@ -256,7 +262,11 @@ func (c *corpus) writeSlot(s *slot, st step, n, message int, end time.Time) {
 		case numberTextID:
 			h.value.SetStr(strconv.Itoa(message))
 		case queueName:
-			h.value.SetStr(c.names[message%len(c.names)])
+			turn := uint64(message)
+			if c.scatter != 0 {
+				turn = mix(turn, 400) >> 32
+			}
+			h.value.SetStr(c.names[turn%uint64(len(c.names))])
 		}
 	}
 	if st.event != "" {
@@ -267,6 +277,10 @@ func (c *corpus) writeSlot(s *slot, st step, n, message int, end time.Time) {
 	s.span.SetTraceID(traceID(message, 0))
 	s.span.SetSpanID(spanID(message, n))
 	switch st.tie {
+	case isProducer:
+		if c.scatter != 0 {
+			s.span.SetParentSpanID(spanID(message, 500))
+		}
 	case byParent:
 		s.span.SetParentSpanID(spanID(message, 0))
 	case underConsumer:
@@ -276,6 +290,9 @@ func (c *corpus) writeSlot(s *slot, st step, n, message int, end time.Time) {
 		s.span.SetTraceID(traceID(message, 1))
 		s.link.SetTraceID(traceID(message, 0))
 		s.link.SetSpanID(spanID(message, 0))
+	}
+	if c.tick != 0 {
+		end = end.Truncate(c.tick)
 	}
 	s.span.SetStartTimestamp(pcommon.NewTimestampFromTime(end.Add(-took)))
 	s.span.SetEndTimestamp(pcommon.NewTimestampFromTime(end))

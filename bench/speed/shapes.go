@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
@@ -84,6 +85,9 @@ func untuned() []namedShape {
 		}}},
 		{"ids of 72 bytes", usual(longID, 20)},
 		{"integer ids", usual(numberID, 20)},
+		{"times in whole milliseconds", main.with(func(s *shape) { s.tick = time.Millisecond })},
+		{"times in whole seconds", main.with(func(s *shape) { s.tick = time.Second })},
+		{"scattered times and queues", main.with(func(s *shape) { s.scatter = 500 * time.Millisecond })},
 		{"2,000 queues", usual(uuidID, 2000)},
 		{"mass loss of 100,000", main.with(func(s *shape) { s.lost = 100_096 })},
 		{"lateness of 1s", main.with(func(s *shape) { s.config = "{lateness: 1s, cut_interval: 1s}" })},

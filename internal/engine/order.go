@@ -77,7 +77,7 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 				return cmp.Compare(t.order, int64(at))
 			})
 		}
-		s.pass(s.settleTies(s.tickets[:ready]), most > 8*stretch, apply)
+		s.pass(settleTies(s.tickets[:ready], s.byDigest), most > 8*stretch, apply)
 		s.tickets = slices.Delete(s.tickets, 0, ready)
 	}
 	if cap(s.tickets) > 4*(most+stretch) {
@@ -106,9 +106,8 @@ func (s *sorter) open(number int, cut evidence.Time) {
 // pass decodes tickets and applies them. cold says that their records may have left the cache.
 func (s *sorter) pass(tickets []ticket, cold bool, apply func([]evidence.Observation)) {
 	for block := range slices.Chunk(tickets, ledger.BlockLength) {
-		for i := 0; cold && i < len(block); i++ {
-			data, position := s.due[block[i].parcel].batch.Bytes(), int(block[i].position)
-			s.readAhead += data[position] + data[min(position+cacheLine, len(data)-1)]
+		if cold {
+			s.readAhead += s.touchRecords(block)
 		}
 		for i, t := range block {
 			p := s.due[t.parcel]
@@ -120,6 +119,14 @@ func (s *sorter) pass(tickets []ticket, cold bool, apply func([]evidence.Observa
 
 const cacheLine = 64
 
+func (s *sorter) touchRecords(block []ticket) (sum byte) {
+	for _, t := range block {
+		data := s.due[t.parcel].batch.Bytes()
+		sum += data[t.position] + data[min(int(t.position)+cacheLine, len(data)-1)]
+	}
+	return sum
+}
+
 func touch(data []byte) (sum byte) {
 	for i := 0; i < len(data); i += cacheLine {
 		sum += data[i]
@@ -127,52 +134,30 @@ func touch(data []byte) (sum byte) {
 	return sum
 }
 
-// settleTies orders the sorted tickets that have equal times, and drops repeats.
-func (s *sorter) settleTies(tickets []ticket) []ticket {
-	kept := 0
-	for from := 0; from < len(tickets); {
-		tie := from + 1
-		for tie < len(tickets) && tickets[tie].order != tickets[tie-1].order {
-			tie++
-		}
-		if tie < len(tickets) {
-			tie--
-		}
-		to := tie
-		for to < len(tickets) && tickets[to].order == tickets[tie].order {
-			to++
-		}
-		end := tie + len(s.breakTies(tickets[tie:to]))
-		if kept < from {
-			copy(tickets[kept:], tickets[from:end])
-		}
-		kept, from = kept+end-from, to
-	}
-	return tickets[:kept]
-}
-
 func (s *sorter) record(t ticket) (*evidence.Source, []byte) {
 	p := s.due[t.parcel]
 	return p.batch.Record(t.position, p.sources)
 }
 
-// breakTies orders the observations of one instant by kind and then by a digest, and drops repeats.
-func (s *sorter) breakTies(tickets []ticket) []ticket {
-	for i := range tickets {
-		_, body := s.record(tickets[i])
+// byDigest orders the observations of one instant by kind and then by a digest, and drops repeats.
+func (s *sorter) byDigest(tickets []ticket) []ticket {
+	for i, t := range tickets {
+		_, body := s.record(t)
 		tickets[i].order = int64(body[0])<<55 | int64(xxhash.Sum64(body)>>9)
 	}
 	s.sort(tickets)
+	return settleTies(tickets, s.byContents)
+}
+
+func (s *sorter) byContents(tickets []ticket) []ticket {
 	compare := func(a, b ticket) int {
-		if a.order != b.order {
-			return cmp.Compare(a.order, b.order)
-		}
 		aSource, aBody := s.record(a)
 		bSource, bBody := s.record(b)
-		return cmp.Or(bytes.Compare(aBody, bBody), aSource.Compare(bSource))
+		if order := bytes.Compare(aBody, bBody); order != 0 || aSource == bSource {
+			return order
+		}
+		return aSource.Compare(bSource)
 	}
-	if !slices.IsSortedFunc(tickets, compare) {
-		slices.SortFunc(tickets, compare)
-	}
+	slices.SortFunc(tickets, compare)
 	return slices.CompactFunc(tickets, func(a, b ticket) bool { return compare(a, b) == 0 })
 }

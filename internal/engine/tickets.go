@@ -67,3 +67,28 @@ func (s *ticketSorter) distribute(tickets []ticket) {
 	}
 	s.ends = s.ends[:depth]
 }
+
+// settleTies replaces each run of sorted tickets that have one order with the start of it that breakTie leaves.
+func settleTies(tickets []ticket, breakTie func([]ticket) []ticket) []ticket {
+	// The tickets from settled on have yet to be moved down to kept.
+	kept, settled := 0, 0
+	keep := func(end int) {
+		if kept < settled {
+			copy(tickets[kept:], tickets[settled:end])
+		}
+		kept += end - settled
+	}
+	for i := 1; i < len(tickets); i++ {
+		if tickets[i].order != tickets[i-1].order {
+			continue
+		}
+		from := i - 1
+		for i < len(tickets) && tickets[i].order == tickets[from].order {
+			i++
+		}
+		keep(from + len(breakTie(tickets[from:i])))
+		settled = i
+	}
+	keep(len(tickets))
+	return tickets[:kept]
+}

@@ -197,6 +197,9 @@ func (b *Batch) Positions() iter.Seq2[Time, uint32] {
 // Record returns a record's source and its body, whose first byte orders by kind. Together with the
 // time they are the same for a repeated observation, whichever batch it is in.
 func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
+	if record := b.data[position:]; record[8]|record[9] < 0x80 {
+		return sources[record[8]], record[shortHead:][:record[9]]
+	}
 	_, source, body, end := readRecord(b.data, int(position))
 	return sources[source], b.data[body:end]
 }
@@ -205,9 +208,8 @@ func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
 	o.Clear()
 	record := b.data[position:]
-	source, size := record[8], record[9]
-	if o.At = Time(binary.LittleEndian.Uint64(record)); source|size < 0x80 {
-		o.Source, record = sources[source], record[shortHead:][:size]
+	if o.At = Time(binary.LittleEndian.Uint64(record)); record[8]|record[9] < 0x80 {
+		o.Source, record = sources[record[8]], record[shortHead:][:record[9]]
 	} else {
 		o.Source, record = b.Record(position, sources)
 	}

@@ -230,6 +230,9 @@ func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
 	case evidence.Processed:
 		l.process(r, e, p, q, k)
 	}
+	if p.hasEnded() {
+		l.justEnded = append(l.justEnded, r)
+	}
 }
 
 func orNone(d *evidence.Dependency) evidence.Dependency {

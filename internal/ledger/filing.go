@@ -160,6 +160,23 @@ func (q *queue) count(e *entry, p *progress, n int64) {
 	}
 }
 
+// endedLag is how many later endings work waits for before fileEnded takes it, since another of its
+// spans often follows closely.
+const endedLag = 512
+
+// fileEnded files the first n of justEnded, where nothing is left to judge. They are still in the
+// processor's cache, and come in the order of their timeline, neither of which holds at a flush.
+func (l *Ledger) fileEnded(n int) {
+	for _, r := range l.justEnded[:n] {
+		if e := l.entries.at(r); e.spot == unfiled && e.route != 0 && !e.is(isRefused) {
+			if p := l.peekProgress(e); p.hasEnded() && !l.routeOf(e).queue.holds[p.phase-ended] && !isSuspect(e, l.peekTerms(p)) {
+				l.file(r)
+			}
+		}
+	}
+	l.justEnded = slices.Delete(l.justEnded, 0, n)
+}
+
 func (l *Ledger) flush() {
 	for _, r := range l.unfiled {
 		if e := l.entries.at(r); e.route != 0 && e.spot == unfiled {

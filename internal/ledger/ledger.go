@@ -77,11 +77,11 @@ type Ledger struct {
 	freeRoutes []ref
 
 	// The work lists of one cut, and how many observations it has had.
-	applied                               int
-	unfiled, undecided, suspects, scratch []ref
-	staleLanes                            []*lane
-	events                                Events
-	writeOffs                             map[writeOffKey]int
+	applied                                          int
+	unfiled, justEnded, undecided, suspects, scratch []ref
+	staleLanes                                       []*lane
+	events                                           Events
+	writeOffs                                        map[writeOffKey]int
 
 	findings   map[findingKey]*Finding
 	findingIDs map[string]struct{}
@@ -137,12 +137,16 @@ func (l *Ledger) Begin(at evidence.Time) {
 	l.full, l.evictionTried, l.applied = false, false, 0
 }
 
-// Apply takes up to BlockLength observations, in order of time and none after the cut.
+// Apply takes from one to BlockLength observations, in order of time and none after the cut.
 func (l *Ledger) Apply(block []evidence.Observation) {
 	l.applied += len(block)
 	l.expect(block)
 	for i := range block {
 		l.apply(&block[i], &l.expected[i])
+	}
+	// Where clocks are coarse, many spans of work that has ended may follow within the same instant.
+	if n := len(l.justEnded) - endedLag; n >= endedLag && l.lastChange(l.entries.at(l.justEnded[n])) < block[len(block)-1].At {
+		l.fileEnded(n)
 	}
 }
 
@@ -188,6 +192,7 @@ func (l *Ledger) apply(o *evidence.Observation, expected *expectation) {
 func (l *Ledger) Finish(final bool) Events {
 	l.applying, l.final = false, final
 	l.reviewGaps()
+	l.fileEnded(len(l.justEnded))
 	l.flush()
 	for _, ln := range l.staleLanes {
 		l.rebalance(ln)
@@ -225,7 +230,7 @@ func (l *Ledger) takeEvents() Events {
 	events.At = l.now
 	events.Findings = inOrder(events.Findings)
 	// A burst's work lists are not kept.
-	for _, list := range []*[]ref{&l.unfiled, &l.undecided, &l.suspects, &l.scratch} {
+	for _, list := range []*[]ref{&l.unfiled, &l.justEnded, &l.undecided, &l.suspects, &l.scratch} {
 		if cap(*list) > 1<<12+2*l.applied {
 			*list = nil
 		}

@@ -45,6 +45,19 @@ func (r *run) search(s stamp, key keyFunc) int {
 	return sort.Search(len(r.refs), func(i int) bool { return !stamp{key(r.refs[i]), r.refs[i]}.before(s) })
 }
 
+// searchBack is search for a place that is likely to be near the end.
+func (r *run) searchBack(s stamp, key keyFunc) int {
+	end := len(r.refs)
+	for step := 1; step <= end; end, step = end-step, 2*step {
+		if other := r.refs[end-step]; (stamp{key(other), other}).before(s) {
+			near := run{refs: r.refs[end-step+1 : end]}
+			return end - step + 1 + near.search(s, key)
+		}
+	}
+	near := run{refs: r.refs[:end]}
+	return near.search(s, key)
+}
+
 func (t *timeline) add(s stamp, key keyFunc) {
 	t.size++
 	last := len(t.runs) - 1
@@ -64,7 +77,7 @@ func (t *timeline) add(s stamp, key keyFunc) {
 		i = t.runFor(s)
 	}
 	into := &t.runs[i]
-	into.refs = slices.Insert(into.refs, into.search(s, key), s.r)
+	into.refs = slices.Insert(into.refs, into.searchBack(s, key), s.r)
 	if len(into.refs) >= 2*runLength {
 		edge := into.refs[runLength-1]
 		early := run{slices.Clone(into.refs[:runLength]), stamp{key(edge), edge}}

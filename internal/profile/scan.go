@@ -1,24 +1,29 @@
 package profile
 
-import "go.opentelemetry.io/collector/pdata/pcommon"
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
 
-// mayKnow turns away nearly all spans that have no known attribute, in a loop that makes no call.
-func (v *vocabulary) mayKnow(attributes pcommon.Map) (likely bool) {
-	table := v.table
-	attributes.Range(func(name string, _ pcommon.Value) bool {
-		if name == "" {
+// nextLikely returns the first span from a number on that may have a known attribute, or the number of
+// spans. Most spans take only this loop, which makes no call.
+func nextLikely(keys *sieve, spans ptrace.SpanSlice, from int) int {
+	_ = *keys // This spares a check for nil at each attribute.
+	for ; from < spans.Len(); from++ {
+		likely := false
+		spans.At(from).Attributes().Range(func(name string, _ pcommon.Value) bool {
+			if name != "" {
+				if keys.mayHave(name) {
+					likely = likely || keys.isLikely(name)
+				}
+			}
 			return true
+		})
+		if likely {
+			break
 		}
-		if !table.mayHave(name) {
-			return true
-		}
-		if !table.isLikely(name) {
-			return true
-		}
-		likely = true
-		return false
-	})
-	return likely
+	}
+	return from
 }
 
 // guess is the known attribute that last followed a plan, and where it led. A library writes its

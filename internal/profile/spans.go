@@ -43,13 +43,16 @@ func (r *Reader) Traces(td ptrace.Traces, sink evidence.Sink) Stats {
 
 func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
-	words, quiet := r.set.words, s.quiet && r.OnSpan == nil
+	quiet := s.quiet && r.OnSpan == nil
 	// A span is likely to be of the same sort as the one before it.
 	known := false
-	for _, span := range spans.All() {
-		if quiet && !known && !words.mayKnow(span.Attributes()) {
-			continue
+	for i := 0; i < spans.Len(); i++ {
+		if quiet && !known {
+			if i = nextLikely(r.keys, spans, i); i == spans.Len() {
+				return
+			}
 		}
+		span := spans.At(i)
 		p := r.scan(s.plan, span.Attributes())
 		if known = p != s.plan; !known && quiet {
 			continue
