@@ -36,7 +36,9 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 		return
 	}
 	var k clues
-	k.Observation, k.scope, k.creation, k.contexts[0] = o, b.scope, *creation, *creation
+	k.Observation, k.scope = o, b.scope
+	k.creation = *creation
+	k.contexts[0] = *creation
 	refusals := l.stats.Refused
 	head, group := l.identify(&k)
 	if head == 0 && group == nil {

@@ -62,8 +62,8 @@ func (r *Reader) readLinks(ru *rule, outcome evidence.Outcome, failed bool) {
 		}
 		r.setLink(link)
 	}
-	if r.Link.IsZero() {
-		r.emitUnlinked(ru, failed)
+	if r.Link.IsZero() && r.ID.IsZero() {
+		r.emitNameless(ru, failed)
 	} else {
 		r.emit()
 	}

@@ -27,11 +27,21 @@ func (r *Reader) begin(ru *rule, at evidence.Time, outcome evidence.Outcome) {
 	r.idList = nil
 }
 
-// readFields fills the observation from the attributes last scanned. An unusable value is left out.
+// readFields fills the observation from the attributes last scanned. An unusable value is left
+// out, and an unusable name leaves it without a source.
 func (r *Reader) readFields(b *binding) {
-	if r.Source = r.source(b); r.Source == nil {
+	if b.resource != r.resourceNumber {
+		b.resource, b.resourceBranch = r.resourceNumber, r.descend(&b.sources, b.shared)
+	}
+	leaf := r.descend(b.resourceBranch, b.names)
+	if leaf == nil {
+		r.malformed = true
 		return
 	}
+	if leaf.source == nil {
+		leaf.source = r.addSource(b, leaf)
+	}
+	r.Source = leaf.source
 	for i := range b.details {
 		detail := &b.details[i]
 		if detail.field == fieldIDs {

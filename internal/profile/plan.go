@@ -6,6 +6,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/workledger/workledger/internal/evidence"
 )
 
 // maxPlans bounds a reader's plans and scopes; when it is reached, they start again.
@@ -20,8 +22,8 @@ type plan struct {
 	next   guess
 
 	// candidates are the rules that may match a span, in order. They are set once searched is.
-	candidates       []candidate
-	searched, failed bool
+	candidates []candidate
+	searched   bool
 	// bindings serve links, events and metrics, whose rule is already known.
 	bindings []*binding
 }
@@ -37,7 +39,10 @@ const withdrawn fact = 1 << 31
 type candidate struct {
 	*binding
 	// rest is nil if the facts are enough.
-	rest test
+	rest   test
+	failed bool
+	// implied is the outcome that the facts give. That of a send is for its span to say, if it is None.
+	implied evidence.Outcome
 }
 
 // binding is a rule's fields, less the attributes that are absent.
@@ -137,10 +142,11 @@ func (r *Reader) candidatesOf(p *plan) []candidate {
 
 func (r *Reader) searchRules(p *plan) {
 	p.searched = true
-	_, p.failed = r.set.failed(p.facts)
+	_, hasError := r.set.failed(p.facts)
 	for _, ru := range r.set.spanRules {
 		if rest, possible := ru.when(p.facts); possible {
-			if p.candidates = append(p.candidates, candidate{r.bind(ru, p.facts), rest}); rest == nil {
+			failed := hasError && ru.options&ignoreError == 0
+			if p.candidates = append(p.candidates, candidate{r.bind(ru, p.facts), rest, failed, ru.impliedOutcome(failed)}); rest == nil {
 				break
 			}
 		}

@@ -112,3 +112,17 @@ func (ru *rule) reads(f field) bool {
 	}
 	return slices.Contains(fieldsOfKind[ru.kind], f)
 }
+
+func (ru *rule) impliedOutcome(failed bool) evidence.Outcome {
+	switch {
+	case ru.outcome != evidence.None:
+		return ru.outcome
+	case ru.kind == evidence.Processed && failed:
+		return evidence.Retry
+	case ru.profile.Traits.Has(evidence.HidesOutcome) && (ru.kind == evidence.Processed || ru.isReceive()):
+		return evidence.Delivered
+	case ru.kind == evidence.Processed || ru.kind == evidence.Settled:
+		return evidence.Completed
+	}
+	return evidence.None
+}

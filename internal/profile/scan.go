@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"strings"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
@@ -34,7 +36,8 @@ type guess struct {
 	length int
 	slot   *pcommon.Value
 	to     *plan
-	// values is nil unless a rule asks about some. value is the last of those met, which led on to toValue.
+	// values is nil unless a rule asks about some. value is the last of those met or else the first
+	// of any, and led on to toValue.
 	values  *lookup[*askedValue]
 	value   spelling
 	toValue *plan
@@ -75,7 +78,7 @@ func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
 				continue
 			}
 		}
-		if g.values.mayHave(text) {
+		if g.toValue == nil || g.values.mayHave(text) {
 			p = r.afterValue(g, text)
 		}
 	}
@@ -99,10 +102,14 @@ func (r *Reader) guessAgain(p *plan, name string) (known bool) {
 }
 
 func (r *Reader) afterValue(g *guess, text string) *plan {
-	asked := g.values.find(text)
-	if asked == nil {
-		return g.to
+	switch asked := g.values.find(text); {
+	case asked != nil:
+		g.value, g.toValue = spell(asked.text), r.after(g.to, asked.fact)
+		return g.toValue
+	case g.toValue == nil:
+		if g.toValue = g.to; len(text) <= wholeByEnds {
+			g.value = spell(strings.Clone(text))
+		}
 	}
-	g.value, g.toValue = spell(asked.text), r.after(g.to, asked.fact)
-	return g.toValue
+	return g.to
 }

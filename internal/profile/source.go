@@ -38,27 +38,11 @@ func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*e
 // HeldBytes returns roughly what the reader keeps between calls.
 func (r *Reader) HeldBytes() int { return r.sources.bytes }
 
-// source returns where the item was seen, or nil if a name is too long.
-func (r *Reader) source(b *binding) *evidence.Source {
-	if b.resource != r.resourceNumber {
-		b.resource, b.resourceBranch = r.resourceNumber, r.descend(&b.sources, b.shared)
-	}
-	at := b.resourceBranch
-	if at != nil {
-		at = r.descend(at, b.names)
-	}
+// descend follows the names that some fields have, and returns nil if one is too long, or was.
+func (r *Reader) descend(at *branch, fields []boundField) *branch {
 	if at == nil {
-		r.malformed = true
 		return nil
 	}
-	if at.source == nil {
-		at.source = r.addSource(b, at)
-	}
-	return at.source
-}
-
-// descend follows the names that some fields have, and returns nil if one is too long.
-func (r *Reader) descend(at *branch, fields []boundField) *branch {
 	for i := range fields {
 		var head, tail uint64
 		name := fields[i].plain.Str()

@@ -58,18 +58,18 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 			continue
 		}
 		r.span = span
-		b, failed := r.match(p)
+		c := r.match(p)
 		if r.OnSpan != nil {
-			r.tell(b)
+			r.tell(c)
 		}
-		if b != nil && b.kind != 0 {
-			r.readSpan(b, failed)
+		if c != nil && c.kind != 0 {
+			r.readSpan(c)
 		}
 		r.endItem()
 	}
 }
 
-func (r *Reader) match(p *plan) (b *binding, failed bool) {
+func (r *Reader) match(p *plan) *candidate {
 	if kind := r.span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
 		p = r.after(p, fact(kind))
 	}
@@ -77,18 +77,19 @@ func (r *Reader) match(p *plan) (b *binding, failed bool) {
 		p = r.after(p, factFailed)
 	}
 	r.plan = p
-	for _, c := range r.candidatesOf(p) {
-		if c.rest == nil || c.rest(r) {
-			return c.binding, p.failed && c.options&ignoreError == 0
+	candidates := r.candidatesOf(p)
+	for i := range candidates {
+		if c := &candidates[i]; c.rest == nil || c.rest(r) {
+			return c
 		}
 	}
-	return nil, false
+	return nil
 }
 
-func (r *Reader) tell(b *binding) {
+func (r *Reader) tell(c *candidate) {
 	m := Match{Span: r.span, Scope: r.scopeSpans.Scope().Name()}
-	if b != nil {
-		m.Profile, m.Rule, m.Operation = b.profile, b.name, b.operationName
+	if c != nil {
+		m.Profile, m.Rule, m.Operation = c.profile, c.name, c.operationName
 	} else if !looksLikeMessaging(r.span) {
 		return
 	}
@@ -104,8 +105,15 @@ func looksLikeMessaging(span ptrace.Span) bool {
 	return span.Kind() == ptrace.SpanKindProducer || span.Kind() == ptrace.SpanKindConsumer
 }
 
-func (r *Reader) readSpan(b *binding, failed bool) {
-	outcome := r.impliedOutcome(b.rule, failed)
+func (r *Reader) readSpan(c *candidate) {
+	b, failed, outcome := c.binding, c.failed, c.implied
+	switch {
+	case outcome != evidence.None || b.kind != evidence.Accepted:
+	case failed:
+		outcome = failedSendOutcome(r.span)
+	case threw(r.span):
+		outcome = evidence.Unknown
+	}
 	r.observeSpan(b, outcome)
 	switch {
 	case r.Kind == evidence.Sign:
@@ -118,28 +126,11 @@ func (r *Reader) readSpan(b *binding, failed bool) {
 		}
 	case r.span.Links().Len() > 0 && b.options&ignoreLinks == 0 && r.linksAreMessages(b.rule):
 		r.readLinks(b.rule, outcome, failed)
+	case r.ID.IsZero():
+		r.emitNameless(b.rule, failed)
 	default:
-		r.emitUnlinked(b.rule, failed)
+		r.emit()
 	}
-}
-
-func (r *Reader) impliedOutcome(ru *rule, failed bool) evidence.Outcome {
-	hidden := ru.profile.Traits.Has(evidence.HidesOutcome)
-	switch {
-	case ru.kind == evidence.Accepted && failed && ru.outcome == evidence.None:
-		return failedSendOutcome(r.span)
-	case ru.outcome != evidence.None:
-		return ru.outcome
-	case ru.kind == evidence.Accepted && threw(r.span):
-		return evidence.Unknown
-	case ru.kind == evidence.Processed && failed:
-		return evidence.Retry
-	case hidden && (ru.kind == evidence.Processed || ru.isReceive()):
-		return evidence.Delivered
-	case ru.kind == evidence.Processed || ru.kind == evidence.Settled:
-		return evidence.Completed
-	}
-	return evidence.None
 }
 
 // observeSpan makes the observation for the span, with any link's attributes that are laid over its own.
@@ -170,15 +161,12 @@ func (r *Reader) parentMayBeProducer() bool {
 	return !r.Parent.IsZero() && !r.Flags.Has(evidence.ParentIsLocal)
 }
 
-// emitUnlinked sends the observation of a span that has no link to a message.
-func (r *Reader) emitUnlinked(ru *rule, failed bool) {
-	named := !r.ID.IsZero()
+// emitNameless sends the observation of a span that has no id and no link to a message.
+func (r *Reader) emitNameless(ru *rule, failed bool) {
 	isReceive := ru.isReceive()
 	switch {
 	case r.Kind == evidence.Accepted:
 		r.emitSend(ru)
-	case named:
-		r.emit()
 	case !isReceive && r.Kind != evidence.Processed:
 		// The ledger joins an anonymous settlement to the delivery that is its parent.
 		if r.Parent.IsZero() {
@@ -202,10 +190,9 @@ func (r *Reader) emitUnlinked(ru *rule, failed bool) {
 	}
 }
 
-// emitSend sends the acceptance of a span whose own context goes into its messages.
+// emitSend sends the acceptance of a nameless span whose own context goes into its messages.
 func (r *Reader) emitSend(ru *rule) {
 	switch {
-	case !r.ID.IsZero():
 	case r.batchSize == 0:
 		return
 	case r.Self.IsZero():
