@@ -46,11 +46,18 @@ func (b *Builder) Add(o *Observation) {
 	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
 
 	headAt := len(b.records)
-	b.records = appendBody(slices.Grow(b.records, shortHead)[:headAt+shortHead], o)
-	head, size := (*[shortHead]byte)(b.records[headAt:]), len(b.records)-headAt-shortHead
-	binary.LittleEndian.PutUint64(head[:], uint64(o.At))
-	if source := row.number - 1; source|size < 0x80 {
-		head[8], head[9] = byte(source), byte(size)
+	if cap(b.records)-headAt < len(window{}) {
+		b.records = slices.Grow(b.records, len(window{}))
+	}
+	w := (*window)(b.records[headAt:cap(b.records)])
+	binary.LittleEndian.PutUint64(w[:], uint64(o.At))
+	size, rest := w.putBody(o)
+	if b.records = b.records[:headAt+size]; rest != 0 {
+		b.records = appendRest(b.records, rest, o)
+	}
+	source, size := row.number-1, len(b.records)-headAt-shortHead
+	if source|size < 0x80 {
+		b.records[headAt+9], b.records[headAt+8] = byte(size), byte(source)
 	} else {
 		b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], uint64(source)), uint64(size))
 		b.records = slices.Replace(b.records, headAt+8, headAt+shortHead, b.scratch...)

@@ -3,7 +3,6 @@ package evidence
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/workledger/workledger/internal/wire"
@@ -22,19 +21,19 @@ const (
 	partRare
 )
 
-// window looks onto the start of a body, and past it. Any place that at gives has room for a part, so that
+// window looks onto the start of a record or its body, and past it. Any place that at gives has room for a part, so that
 // the compiler checks no bounds.
 type window [128 + contextBytes]byte
 
 func (w *window) at(n int) []byte { return w[n&127:][:contextBytes] }
 
-// appendBody encodes all of an observation but its time and source.
-func appendBody(b []byte, o *Observation) []byte {
-	b = slices.Grow(b, len(window{}))
-	w, parts, n := (*window)(b[len(b):cap(b)]), byte(0), 2
-	if o.Flags != 0 {
-		binary.LittleEndian.PutUint16(w[2:], uint16(o.Flags))
-		parts, n = partFlags, 4
+// putBody encodes, after a short head, all of an observation but its time and source. It returns where
+// it stopped, and the parts that are left for appendRest.
+func (w *window) putBody(o *Observation) (n int, rest byte) {
+	var parts byte
+	if n = shortHead + 2; o.Flags != 0 {
+		binary.LittleEndian.PutUint16(w[n:], uint16(o.Flags))
+		parts, n = partFlags, n+2
 	}
 	if !o.Self.IsZero() {
 		putContext(w.at(n), &o.Self)
@@ -51,18 +50,27 @@ func appendBody(b []byte, o *Observation) []byte {
 	if !o.ID.IsZero() {
 		parts, n = parts|partID, n+putID(w.at(n), &o.ID)
 	}
-	if o.Start != 0 {
-		parts |= partStart
+	if o.ID.Form == LongForm {
+		rest = partID
 	}
-	if o.Threshold|o.Attempt != 0 || o.Count|o.Offset != 0 {
-		parts |= partNumbers
+	if o.Start != 0 && rest == 0 {
+		parts, n = parts|partStart, n+binary.PutUvarint(w.at(n), uint64(o.At.Since(o.Start)))
+	} else if o.Start != 0 {
+		rest |= partStart
 	}
-	if o.EnqueuedAt|o.EligibleAt|o.LeaseExpiresAt != 0 || o.Slots|o.Active != 0 ||
-		len(o.Aliases) != 0 || o.Dependency != nil || o.Page != nil {
-		parts |= partRare
+	if int64(o.Threshold|o.Attempt)|o.Count|o.Offset != 0 {
+		rest |= partNumbers
 	}
-	w[0], w[1] = byte(o.Kind)<<4|byte(o.Outcome), parts
-	if b = b[:len(b)+n]; o.ID.Form == LongForm {
+	if o.EnqueuedAt|o.EligibleAt|o.LeaseExpiresAt|Time(o.Slots|o.Active)|Time(len(o.Aliases)) != 0 || o.Dependency != nil || o.Page != nil {
+		rest |= partRare
+	}
+	w[shortHead], w[shortHead+1] = byte(o.Kind)<<4|byte(o.Outcome), parts|rest
+	return n, rest
+}
+
+// appendRest encodes the parts that most records lack, and those that follow a long id.
+func appendRest(b []byte, parts byte, o *Observation) []byte {
+	if parts&partID != 0 {
 		b = wire.AppendText(b, o.ID.Long)
 	}
 	if parts&partStart != 0 {
@@ -119,7 +127,7 @@ func readBody(b []byte, o *Observation) bool {
 	return n <= len(b) && o.Kind != SnapshotPage
 }
 
-// readRest reads the parts that most records lack.
+// readRest is the reverse of appendRest.
 func readRest(b []byte, parts byte, o *Observation) bool {
 	in := wire.NewReader(b)
 	if o.ID.Form == LongForm {

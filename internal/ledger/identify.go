@@ -32,7 +32,9 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 	if k.ID.IsZero() {
 		head = 0
 	} else if !e.is(isHead) || e.name.scope != k.scope.id || !l.spells(&e.name, &k.ID) {
-		head = l.findByIDs(k)
+		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.Aliases) > 0 || k.consumer != nil) {
+			head = l.findByOtherIDs(k)
+		}
 		e = l.entries.at(head)
 	}
 	if head != 0 {
@@ -64,8 +66,9 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 	return 0, nil
 }
 
-func (l *Ledger) findByIDs(k *clues) ref {
-	if head := l.findInScope(k, k.scope); head != 0 || k.consumer == nil {
+// findByOtherIDs looks further for clues whose best id is not in their own scope.
+func (l *Ledger) findByOtherIDs(k *clues) ref {
+	if head := l.findByAliases(k, k.scope); head != 0 || k.consumer == nil {
 		return head
 	}
 	if own := k.consumer.scope; own != k.scope {
@@ -86,7 +89,13 @@ func (l *Ledger) findByIDs(k *clues) ref {
 }
 
 func (l *Ledger) findInScope(k *clues, s *scope) ref {
-	head := l.findID(&k.ID, s.id)
+	if head := l.findID(&k.ID, s.id); head != 0 {
+		return head
+	}
+	return l.findByAliases(k, s)
+}
+
+func (l *Ledger) findByAliases(k *clues, s *scope) (head ref) {
 	for i := 0; head == 0 && i < len(k.Aliases); i++ {
 		head = l.findID(&k.Aliases[i], s.id)
 		// An alias cannot join two messages whose own ids are of one role and differ.

@@ -93,31 +93,37 @@ func (x *index) candidates(hash uint64) iter.Seq[ref] {
 // insert adds a position that members does not give yet. last is the slab's highest position.
 func (x *index) insert(hash uint64, r, last ref) {
 	if x.live >= x.room || uint32(r) > x.refMask {
-		n := x.live + 1
-		if x.live >= x.room && 4*x.heldBytes() <= x.spareBytes {
-			n *= 2
-		}
-		x.rebuild(n, last)
+		x.grow(last)
 	}
-	x.place([]member{{hash, r}})
+	x.live++
+	b := x.first(hash)
+	free := b.having(0)
+	if free == 0 {
+		b, free = x.passOn(hash)
+	}
+	slot := firstSlot(free)
+	b.tags[slot], b.slots[slot] = uint8(tagOf(hash)), x.value(hash, r)
 }
 
-func (x *index) place(members []member) {
-	x.live += len(members)
-	for _, m := range members {
-		i := x.home(m.hash)
+// passOn returns the next bucket that has free slots, and those, for a hash whose first is full.
+func (x *index) passOn(hash uint64) (*bucket, uint64) {
+	for i := x.home(hash); ; i = x.after(i) {
 		b := &x.buckets[i]
-		free := b.having(0)
-		for ; free == 0; free = b.having(0) {
-			if passed := b.passedBy(m.hash); *passed != stuck {
-				*passed++
-			}
-			i = x.after(i)
-			b = &x.buckets[i]
+		if free := b.having(0); free != 0 {
+			return b, free
 		}
-		slot := firstSlot(free)
-		b.tags[slot], b.slots[slot] = uint8(tagOf(m.hash)), x.value(m.hash, m.r)
+		if passed := b.passedBy(hash); *passed != stuck {
+			*passed++
+		}
 	}
+}
+
+func (x *index) grow(last ref) {
+	n := x.live + 1
+	if x.live >= x.room && 4*x.heldBytes() <= x.spareBytes {
+		n *= 2
+	}
+	x.rebuild(n, last)
 }
 
 // rebuild sizes the table for n members, and fills it from the slab.
@@ -137,7 +143,9 @@ func (x *index) rebuild(n int, last ref) {
 			sum += x.first(m.hash).slots[0]
 		}
 		x.readAhead = sum
-		x.place(block)
+		for _, m := range block {
+			x.insert(m.hash, m.r, last)
+		}
 	}
 }
 

@@ -40,12 +40,7 @@ func (s *slab[T]) alloc() (ref, *T) {
 	return s.last, s.at(s.last)
 }
 
-func (s *slab[T]) addPage() {
-	page := new([slabPage]T)
-	// Fresh memory that is read before it is written costs two page faults for one.
-	clear(page[:])
-	s.pages = append(s.pages, page)
-}
+func (s *slab[T]) addPage() { s.pages = append(s.pages, new([slabPage]T)) }
 
 func (s *slab[T]) free(r ref) {
 	var zero T
