@@ -5,7 +5,7 @@ import (
 )
 
 // handle applies what was seen of a message after its acceptance.
-func (l *Ledger) handle(o *evidence.Observation, b *binding, likely ref) {
+func (l *Ledger) handle(o *evidence.Observation, b *binding, expected *expectation) {
 	c := l.consumerOf(b)
 	if c == nil {
 		return
@@ -17,7 +17,10 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding, likely ref) {
 		l.noteWorker(c, o)
 	}
 	var k clues
-	k.Observation, k.scope, k.consumer, k.likely = o, b.scope, c, likely
+	k.Observation, k.scope, k.consumer = o, b.scope, c
+	if e := expected.entry; e.is(isHead) && e.name.scope == b.scope.id && !o.ID.IsZero() && l.spells(&e.name, &o.ID) {
+		k.named = expected.likely
+	}
 	r := l.messageOf(&k)
 	if r == 0 {
 		if r = l.meet(&k, b); r == 0 {

@@ -14,29 +14,30 @@ import (
 // BlockLength is the most observations that Apply takes at once.
 const BlockLength = 128
 
-// expectation is what reading ahead found for one observation. Either part may be absent.
+// expectation is what reading ahead found for one observation.
 type expectation struct {
+	// binding is nil if there was none.
 	binding *binding
-	// likely may be its message, and must be compared whole.
+	// likely may be a consumer's message, and must be compared whole. If it is zero, so is its entry.
 	likely ref
+	entry  *entry
 }
 
 // expect readies the ledger for the observations that it applies next. It changes no result.
-func (l *Ledger) expect(block []evidence.Observation) {
+func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]expectation) {
 	// lines are the cache lines that will be searched: up to four for each observation.
 	var lines [4 * BlockLength]*uint32
 	var searches [BlockLength]struct {
-		first *bucket
-		hash  uint64
-		in    *index
+		in   *index
+		hash uint64
 	}
-	n, expected := 0, l.expected[:len(block)]
-	for i := range expected {
+	block, n, none := block[:min(len(block), BlockLength)], 0, l.entries.at(0)
+	for i := range block {
 		o := &block[i]
 		b := l.bindings.Get(quickmap.Address(o.Source))
-		expected[i] = expectation{binding: b}
+		expected[i] = expectation{binding: b, entry: none}
 		in, packed, rest := &l.byContext, (*[16]byte)(&o.Self.Trace), spanWord(o.Parent)
-		if b != nil && b.scope != nil && !o.ID.IsZero() {
+		if !o.ID.IsZero() && b != nil && b.scope != nil {
 			in, packed, rest = &l.byID, &o.ID.Packed, uint64(b.scope.id)
 			if o.ID.Form == evidence.LongForm {
 				rest += maphash.String(l.seed, o.ID.Long)
@@ -45,9 +46,8 @@ func (l *Ledger) expect(block []evidence.Observation) {
 			packed, rest = (*[16]byte)(&o.Link.Trace), spanWord(o.Link.Span)
 		}
 		hash := l.hash(packed, rest)
-		first := in.first(hash)
 		next := (*[4]*uint32)(lines[n:])
-		next[0] = &first.slots[0]
+		next[0] = &in.first(hash).slots[0]
 		switch o.Kind {
 		case evidence.Accepted:
 			next[1], n = &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0], n+2
@@ -60,24 +60,33 @@ func (l *Ledger) expect(block []evidence.Observation) {
 		default:
 			next[1], next[2], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), n+3
 		}
-		searches[i].first, searches[i].hash, searches[i].in = first, hash, in
+		searches[i].in, searches[i].hash = in, hash
 	}
 	sum := l.readAhead
 	for _, line := range lines[:n] {
 		sum += *line
 	}
-	var found [BlockLength]ref
-	n = 0
-	for i := range expected {
-		if s := &searches[i]; s.first != nil {
-			if set := s.first.having(tagOf(s.hash)); set != 0 {
-				if r := s.first.slots[firstSlot(set)] ^ s.in.value(s.hash, 0); r <= s.in.refMask {
-					expected[i].likely, found[n], n = ref(r), ref(r), n+1
-				}
+	for i := range block {
+		in, hash := searches[i].in, searches[i].hash
+		if in == nil {
+			continue
+		}
+		first := in.first(hash)
+		if set := first.having(tagOf(hash)); set != 0 {
+			if r := first.slots[firstSlot(set)] ^ in.value(hash, 0); r <= in.refMask {
+				expected[i].likely, expected[i].entry = ref(r), l.entries.at(ref(r))
 			}
 		}
 	}
-	l.readAhead = sum + l.fetchEntries(found[:n])
+	for i := range block {
+		sum += uint32(expected[i].entry.creation.Trace[0]) + uint32(expected[i].entry.flags)
+	}
+	for i := range block {
+		if r := expected[i].entry.progress; r != 0 {
+			sum += uint32(l.progress.at(r).phase)
+		}
+	}
+	l.readAhead = sum
 }
 
 // fetchEntries reads entries and their progress ahead. It is safe beside other readers.

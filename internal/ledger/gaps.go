@@ -187,14 +187,9 @@ func (l *Ledger) followRoute(c *consumer, name string, at evidence.Time) {
 func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	g := &c.gaps
 	c.lastActive = l.now
-	if name := o.Source.Route; name != "" && !l.settings.Offline {
-		if g.route == nil || g.route.name != name {
-			l.followRoute(c, name, o.At)
-		}
-		g.route.last = max(g.route.last, o.At)
-	}
-	l.noteArrival(c, o)
+	side := 1
 	if o.Kind == evidence.Accepted {
+		side = 0
 		c.coverage.trail = max(c.coverage.trail, o.EligibleAt.Since(o.At))
 		if o.Threshold != 0 {
 			g.sampledSendAt = max(g.sampledSendAt, o.At)
@@ -205,6 +200,16 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	}
 	if o.Flags.Has(evidence.LinksDropped) {
 		g.linksDroppedAt = max(g.linksDroppedAt, o.At)
+	}
+	g.noteArrival(side, o.At, l.previous.Since(o.At), l.backlogAge)
+	if o.Kind != evidence.SnapshotPage {
+		g.newest[side] = max(g.newest[side], o.At)
+	}
+	if name := o.Source.Route; name != "" && !l.settings.Offline {
+		if g.route == nil || g.route.name != name {
+			l.followRoute(c, name, o.At)
+		}
+		g.route.last = max(g.route.last, o.At)
 	}
 }
 

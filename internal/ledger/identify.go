@@ -16,8 +16,8 @@ type clues struct {
 	scope    *scope
 	// consumer is nil on the producer's side.
 	consumer *consumer
-	// likely is what reading ahead took for the message, or zero.
-	likely ref
+	// named is the message that has the best id in the scope, if that is already known.
+	named ref
 	// isSpare is set on a nameless delivery from a batch, which opens nothing if the batch is used up.
 	isSpare bool
 }
@@ -28,16 +28,14 @@ const maxFeeders = 16
 // identify returns the head of the message that the clues name, having taught it any new ids, or zero.
 // A batch that they name as a whole, by context alone, is returned as such.
 func (l *Ledger) identify(k *clues) (ref, *batch) {
-	head, e := k.likely, l.entries.at(k.likely)
-	if k.ID.IsZero() {
-		head = 0
-	} else if !e.is(isHead) || e.name.scope != k.scope.id || !l.spells(&e.name, &k.ID) {
+	head := k.named
+	if head == 0 && !k.ID.IsZero() {
 		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.Aliases) > 0 || k.consumer != nil) {
 			head = l.findByOtherIDs(k)
 		}
-		e = l.entries.at(head)
 	}
 	if head != 0 {
+		e := l.entries.at(head)
 		confirmed := k.confirms(e)
 		if from := k.newUseFrom(e, confirmed); from == 0 || !l.endedWellBefore(head, from) {
 			if !confirmed && !k.isSilentOnContext(e) {

@@ -18,21 +18,16 @@ const minBacklog = 3
 
 // noteArrival counts an observation as timely or as part of an old backlog. One that is late and older than
 // others of its side may be a repeat, so it counts only if noteNews finds it to be new.
-func (l *Ledger) noteArrival(c *consumer, o *evidence.Observation) {
-	g, side := &c.gaps, min(o.Kind-evidence.Accepted, 1)
-	late := l.previous.Since(o.At)
-	g.stragglers.suspect = 0
+func (g *gaps) noteArrival(side int, at evidence.Time, late, backlogAge time.Duration) {
+	g.stragglers.suspect = late
 	switch {
-	case late == 0 || o.At > g.newest[side] && late <= l.BacklogAge():
+	case late == 0 || at > g.newest[side] && late <= backlogAge:
 		g.lateLead[side]--
-		g.stragglers.suspect = late
-	case o.At >= g.newest[side]:
+	case at >= g.newest[side]:
 		g.lateLead[side]++
+		g.stragglers.suspect = 0
 	default:
-		g.stragglers.suspect, g.stragglers.suspectSide = late, side
-	}
-	if o.Kind != evidence.SnapshotPage {
-		g.newest[side] = max(g.newest[side], o.At)
+		g.stragglers.suspectSide = side
 	}
 }
 
@@ -44,7 +39,7 @@ type stragglers struct {
 	at      evidence.Time
 	// suspect is the lateness of the observation being applied, if it may be one.
 	suspect     time.Duration
-	suspectSide evidence.Kind
+	suspectSide int
 }
 
 // stragglerQuorum cuts with stragglers make a habit.
@@ -57,7 +52,7 @@ func (l *Ledger) noteNews(c *consumer) {
 	if s.suspect = 0; late == 0 {
 		return
 	}
-	if late > l.BacklogAge() {
+	if late > l.backlogAge {
 		c.gaps.lateLead[s.suspectSide]++
 	}
 	if !l.isWithin(s.at, c.policy.Retention/2) {

@@ -41,7 +41,8 @@ type Stats struct {
 
 // Ledger is the state. Its reading methods may run together, and nothing else may.
 type Ledger struct {
-	settings Settings
+	settings   Settings
+	backlogAge time.Duration
 	// now is the cut being made, previous the one before, and evidenceAt the observation being applied.
 	now, previous, evidenceAt evidence.Time
 	// final says that no more evidence will come, so nothing waits for any.
@@ -57,7 +58,6 @@ type Ledger struct {
 	seed                     maphash.Seed
 	salt                     [4]uint64
 	readAhead                uint32
-	expected                 [BlockLength]expectation
 	byID, byContext, byAlias index
 	batches                  map[evidence.Context]*batch
 	// By span id: the entry that it delivered, the outcome that its child settled, the scope that its
@@ -65,13 +65,15 @@ type Ledger struct {
 	deliveries, settlements, sends, strays recent
 	keyOf, blockedAtOf, wakeAtOf           keyFunc
 
-	bindings  quickmap.Map[binding]
-	scopes    map[scopeKey]*scope
-	lastScope ref
-	lanes     map[laneKey]*lane
-	queues    map[QueueKey]*queue
-	consumers []*consumer
-	forwarded map[string]*forwardedRoute
+	// bindingsEra counts the times that bindings were forgotten.
+	bindingsEra int
+	bindings    quickmap.Map[binding]
+	scopes      map[scopeKey]*scope
+	lastScope   ref
+	lanes       map[laneKey]*lane
+	queues      map[QueueKey]*queue
+	consumers   []*consumer
+	forwarded   map[string]*forwardedRoute
 	// routes are by id, which is never zero.
 	routes     []*route
 	freeRoutes []ref
@@ -117,6 +119,7 @@ func New(settings Settings) *Ledger {
 	for _, cache := range l.caches() {
 		cache.size = uint32(min(max(settings.MaxBytes>>14, 64), 1<<14))
 	}
+	l.backlogAge = l.BacklogAge()
 	l.setUpLimits()
 	l.setUpIndexes()
 	l.setUpKeys()
@@ -140,51 +143,44 @@ func (l *Ledger) Begin(at evidence.Time) {
 // Apply takes from one to BlockLength observations, in order of time and none after the cut.
 func (l *Ledger) Apply(block []evidence.Observation) {
 	l.applied += len(block)
-	l.expect(block)
+	var expected [BlockLength]expectation
+	l.expect(block, &expected)
+	era := l.bindingsEra
 	for i := range block {
-		l.apply(&block[i], &l.expected[i])
+		o := &block[i]
+		l.evidenceAt = o.Began()
+		if o.Kind == evidence.Keepalive {
+			l.noteKeepalive(o)
+			continue
+		}
+		if l.isCrowded() {
+			l.makeRoom()
+		}
+		b := expected[i].binding
+		if b == nil || era != l.bindingsEra {
+			b = l.bind(o.Source)
+		}
+		switch {
+		case b.ignored:
+		case o.Kind == evidence.Depth:
+			l.noteDepth(o)
+		case b.scope == nil && !l.bindScope(b):
+		case o.Kind == evidence.Accepted:
+			l.accept(o, b)
+		case o.Kind <= evidence.Processed:
+			l.handle(o, b, &expected[i])
+		case o.Kind == evidence.SnapshotPage:
+			l.addPage(o, b)
+		default:
+			if c := l.consumerOf(b); c != nil {
+				l.noteEvidence(c, o)
+				l.noteWorker(c, o)
+			}
+		}
 	}
 	// Where clocks are coarse, many spans of work that has ended may follow within the same instant.
 	if n := len(l.justEnded) - endedLag; n >= endedLag && l.lastChange(l.entries.at(l.justEnded[n])) < block[len(block)-1].At {
 		l.fileEnded(n)
-	}
-}
-
-func (l *Ledger) apply(o *evidence.Observation, expected *expectation) {
-	l.evidenceAt = o.Began()
-	if o.Kind == evidence.Keepalive {
-		l.noteKeepalive(o)
-		return
-	}
-	if l.isCrowded() {
-		l.makeRoom()
-	}
-	b := expected.binding
-	if b == nil {
-		b = l.bind(o.Source)
-	}
-	if b.ignored {
-		return
-	}
-	if o.Kind == evidence.Depth {
-		l.noteDepth(o)
-		return
-	}
-	if b.scope == nil && !l.bindScope(b) {
-		return
-	}
-	switch o.Kind {
-	case evidence.Accepted:
-		l.accept(o, b)
-	case evidence.Sign, evidence.Heartbeat:
-		if c := l.consumerOf(b); c != nil {
-			l.noteEvidence(c, o)
-			l.noteWorker(c, o)
-		}
-	case evidence.SnapshotPage:
-		l.addPage(o, b)
-	default:
-		l.handle(o, b, expected.likely)
 	}
 }
 

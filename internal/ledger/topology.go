@@ -104,7 +104,7 @@ func (l *Ledger) bind(s *evidence.Source) *binding {
 
 func (l *Ledger) forgetBindings() {
 	l.bindings.Clear()
-	clear(l.expected[:])
+	l.bindingsEra++
 }
 
 // scopeFor returns a scope, or nil when there is no room for a new one.

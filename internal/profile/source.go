@@ -27,8 +27,9 @@ type sourceTable struct {
 type branch struct {
 	spelling
 	parent *branch
-	// latest is the child that was last taken, and is the likeliest next one.
-	latest *branch
+	// only is its child while it has just one, which then needs no search.
+	only        *branch
+	hasChildren bool
 	// source is set at the end of a path.
 	source *evidence.Source
 }
@@ -52,12 +53,13 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 		if name != "" {
 			head, tail = ends(name)
 		}
-		if at.latest == nil || at.latest.unlike(name, head, tail) != 0 {
-			if at.latest = r.child(at, name, head, tail); at.latest == nil {
+		next := at.only
+		if next == nil || next.unlike(name, head, tail) != 0 {
+			if next = r.child(at, name, head, tail); next == nil {
 				return nil
 			}
 		}
-		at = at.latest
+		at = next
 	}
 	return at
 }
@@ -96,6 +98,9 @@ func (r *Reader) addChild(parent *branch, name string, hash uint64) *branch {
 		r.forgetPlans()
 	}
 	child := &branch{spelling: spell(strings.Clone(name)), parent: parent}
+	if parent.only = nil; !parent.hasChildren {
+		parent.only, parent.hasChildren = child, true
+	}
 	t.branches.Put(hash, child)
 	t.bytes += len(name) + 192
 	return child
