@@ -214,13 +214,14 @@ func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
 // Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
 	o.Clear()
-	record := b.data[position:]
-	if o.At = Time(binary.LittleEndian.Uint64(record)); record[8]|record[9] < 0x80 {
-		o.Source, record = sources[record[8]], record[shortHead:][:record[9]]
-	} else {
-		o.Source, record = b.Record(position, sources)
+	head := (*[shortHead]byte)(b.data[position:])
+	body := int(position) + shortHead
+	source, end := uint64(head[8]), body+int(head[9])
+	if o.At = Time(binary.LittleEndian.Uint64(head[:])); head[8]|head[9] >= 0x80 {
+		_, source, body, end = readRecord(b.data, int(position))
 	}
-	readBody(record, o)
+	o.Source = sources[source]
+	readBody(b.data[body:end], o)
 }
 
 // Replay sends every observation to a sink, in the batch's order.

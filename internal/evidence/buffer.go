@@ -3,6 +3,8 @@ package evidence
 import (
 	"math/bits"
 	"sync"
+
+	"github.com/workledger/workledger/internal/prefault"
 )
 
 // buffers holds the memory of released batches, in eight sizes for each doubling up to maxPooledBytes.
@@ -27,6 +29,7 @@ func newBuffer(size int) *[]byte {
 		}
 	}
 	buffer := make([]byte, 0, size)
+	prefault.Slice(buffer)
 	return &buffer
 }
 

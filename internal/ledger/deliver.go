@@ -212,6 +212,7 @@ func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
 		return // It is about an earlier use of the id.
 	}
 	p.marks |= wasMet
+	hadEnded := p.hasEnded()
 	if k.Attempt != 0 {
 		p.renumber(k.Observation)
 	}
@@ -233,7 +234,7 @@ func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
 	case evidence.Processed:
 		l.process(r, e, p, q, k)
 	}
-	if p.hasEnded() {
+	if p.hasEnded() && !hadEnded {
 		l.justEnded = append(l.justEnded, r)
 	}
 }

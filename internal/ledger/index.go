@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+
+	"github.com/workledger/workledger/internal/prefault"
 )
 
 // index finds slab positions by hash, nearly always within one cache line. It only proposes
@@ -130,8 +132,7 @@ func (x *index) grow(last ref) {
 func (x *index) rebuild(n int, last ref) {
 	size := max(bits.Len(uint(n/bucketLoad)), 1)
 	x.buckets, x.shift = make([]bucket, 1<<size), uint8(64-size)
-	// Fresh memory that is read before it is written costs two page faults for one.
-	clear(x.buckets)
+	prefault.Slice(x.buckets)
 	x.refMask = uint32(1<<min(bits.Len32(uint32(last))+2, 32) - 1)
 	x.live, x.room = 0, len(x.buckets)*bucketLoad
 	const stretch = 128

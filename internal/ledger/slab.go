@@ -1,6 +1,10 @@
 package ledger
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/workledger/workledger/internal/prefault"
+)
 
 // ref is a position in a slab. Zero is none.
 type ref uint32
@@ -40,7 +44,11 @@ func (s *slab[T]) alloc() (ref, *T) {
 	return s.last, s.at(s.last)
 }
 
-func (s *slab[T]) addPage() { s.pages = append(s.pages, new([slabPage]T)) }
+func (s *slab[T]) addPage() {
+	page := new([slabPage]T)
+	prefault.Slice(page[:])
+	s.pages = append(s.pages, page)
+}
 
 func (s *slab[T]) free(r ref) {
 	var zero T
