@@ -23,15 +23,20 @@ type expectation struct {
 	entry  *entry
 }
 
+// search is one that the observation with a number will make for its message.
+type search struct {
+	in     *index
+	hash   uint64
+	number int
+}
+
 // expect readies the ledger for the observations that it applies next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]expectation) {
 	// lines are the cache lines that will be searched: up to four for each observation.
 	var lines [4 * BlockLength]*uint32
-	var searches [BlockLength]struct {
-		in   *index
-		hash uint64
-	}
-	block, n, none := block[:min(len(block), BlockLength)], 0, l.entries.at(0)
+	var searches [BlockLength]search
+	block = block[:min(len(block), BlockLength)]
+	n, searched, none := 0, 0, l.entries.at(0)
 	for i := range block {
 		o := &block[i]
 		b := l.bindings.Get(quickmap.Address(o.Source))
@@ -48,36 +53,43 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 		hash := l.hash(packed, rest)
 		next := (*[4]*uint32)(lines[n:])
 		next[0] = &in.first(hash).slots[0]
-		switch o.Kind {
-		case evidence.Accepted:
+		switch {
+		case o.Kind == evidence.Accepted:
 			next[1], n = &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0], n+2
 			if !o.Parent.IsZero() {
 				next[2], next[3], n = l.deliveries.line(o.Parent), l.sends.line(o.Parent), n+2
 			}
 			continue
-		case evidence.Settled:
+		case o.ID.IsZero():
+			next[1], next[2], next[3], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), l.deliveries.line(o.Link.Span), n+4
+		case o.Kind == evidence.Settled:
 			n++
 		default:
 			next[1], next[2], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), n+3
 		}
-		searches[i].in, searches[i].hash = in, hash
+		searches[searched], searched = search{in, hash, i}, searched+1
 	}
 	sum := l.readAhead
 	for _, line := range lines[:n] {
 		sum += *line
 	}
-	for i := range block {
-		in, hash := searches[i].in, searches[i].hash
-		if in == nil {
-			continue
-		}
-		first := in.first(hash)
-		if set := first.having(tagOf(hash)); set != 0 {
-			if r := first.slots[firstSlot(set)] ^ in.value(hash, 0); r <= in.refMask {
-				expected[i].likely, expected[i].entry = ref(r), l.entries.at(ref(r))
+
+	// Where producers give no id, a consumer's is not found, and its context will be searched next.
+	again := searches[:0]
+	for _, s := range l.guess(searches[:searched], expected) {
+		if o := &block[s.number]; s.in == &l.byID {
+			context := o.Link
+			if context.IsZero() {
+				context = o.ParentContext()
 			}
+			again = append(again, search{&l.byContext, l.hashContext(&context), s.number})
 		}
 	}
+	for _, s := range again {
+		sum += s.in.first(s.hash).slots[0]
+	}
+	l.guess(again, expected)
+
 	for i := range block {
 		sum += uint32(expected[i].entry.creation.Trace[0]) + uint32(expected[i].entry.flags)
 	}
@@ -86,7 +98,31 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 			sum += uint32(l.progress.at(r).phase)
 		}
 	}
+	// Slots that were freed may lie scattered.
+	for _, r := range l.entries.next(len(block) - searched) {
+		e := l.entries.at(r)
+		sum += uint32(e.creation.Trace[0]) + uint32(e.flags)
+	}
+	for _, r := range l.progress.next(searched) {
+		sum += uint32(l.progress.at(r).phase)
+	}
 	l.readAhead = sum
+}
+
+// guess notes the likeliest entry for each search, and returns the searches that have none, in their place.
+func (l *Ledger) guess(searches []search, expected *[BlockLength]expectation) (failed []search) {
+	failed = searches[:0]
+	for _, s := range searches {
+		first := s.in.first(s.hash)
+		if set := first.having(tagOf(s.hash)); set != 0 {
+			if r := first.slots[firstSlot(set)] ^ s.in.value(s.hash, 0); r <= s.in.refMask {
+				expected[s.number].likely, expected[s.number].entry = ref(r), l.entries.at(ref(r))
+				continue
+			}
+		}
+		failed = append(failed, s)
+	}
+	return failed
 }
 
 // fetchEntries reads entries and their progress ahead. It is safe beside other readers.

@@ -188,16 +188,10 @@ func (l *Ledger) flush() {
 
 // upTo returns the entries of a timeline that are timed at or before a bound, in a list that the next call reuses.
 func (l *Ledger) upTo(line *timeline, bound evidence.Time, key keyFunc) []ref {
-	l.scratch = l.scratch[:0]
 	if line.size == 0 || key(line.first()) > bound {
 		return nil
 	}
-	for r := range line.from(0, key) {
-		if key(r) > bound {
-			break
-		}
-		l.scratch = append(l.scratch, r)
-	}
+	l.scratch = line.appendUpTo(l.scratch[:0], bound, key)
 	return l.scratch
 }
 

@@ -9,6 +9,7 @@ package ledger
 import (
 	"cmp"
 	"hash/maphash"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -205,6 +206,7 @@ func (l *Ledger) Finish(final bool) Events {
 	l.decide()
 	l.judge()
 	l.eachRoute(l.forgetEnded)
+	l.tidySlabs()
 	l.sweep()
 	return l.takeEvents()
 }
@@ -237,20 +239,22 @@ func (l *Ledger) takeEvents() Events {
 // inOrder sorts by queue and time, and keeps the changes of one finding in turn. It sorts places, since
 // findings are too large to move about.
 func inOrder(findings []Finding) (sorted []Finding) {
-	places := make([]int, len(findings))
-	for i := range places {
-		places[i] = i
+	places := map[QueueKey][]int{}
+	for i := range findings {
+		places[findings[i].Queue] = append(places[findings[i].Queue], i)
 	}
-	slices.SortFunc(places, func(i, j int) int {
-		a, b := &findings[i], &findings[j]
-		if a.Queue != b.Queue {
-			return a.Queue.compare(b.Queue)
+	sorted = slices.Grow(sorted, len(findings))
+	for _, queue := range slices.SortedFunc(maps.Keys(places), QueueKey.compare) {
+		slices.SortFunc(places[queue], func(i, j int) int {
+			a, b := &findings[i], &findings[j]
+			if a.EvidenceAt != b.EvidenceAt {
+				return cmp.Compare(a.EvidenceAt, b.EvidenceAt)
+			}
+			return cmp.Or(strings.Compare(a.ID, b.ID), cmp.Compare(i, j))
+		})
+		for _, i := range places[queue] {
+			sorted = append(sorted, findings[i])
 		}
-		return cmp.Or(cmp.Compare(a.EvidenceAt, b.EvidenceAt), strings.Compare(a.ID, b.ID), cmp.Compare(i, j))
-	})
-	sorted = slices.Grow(sorted, len(places))
-	for _, i := range places {
-		sorted = append(sorted, findings[i])
 	}
 	return sorted
 }

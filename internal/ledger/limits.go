@@ -128,6 +128,13 @@ func (l *Ledger) makeRoom() {
 		})
 	}
 	l.full = l.usedBytes() > limit-limit/32
+	l.tidySlabs()
+}
+
+func (l *Ledger) tidySlabs() {
+	l.entries.tidy()
+	l.progress.tidy()
+	l.terms.tidy()
 }
 
 // hasRoomForQueue reports whether a new queue fits, after evicting idle ones if need be.

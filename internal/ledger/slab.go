@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/workledger/workledger/internal/prefault"
@@ -17,7 +18,9 @@ const slabPage = 1024
 type slab[T any] struct {
 	pages []*[slabPage]T
 	freed []ref
-	last  ref
+	// tidied is how many of freed tidy has seen.
+	tidied int
+	last   ref
 	// Each value in use adds charge to meter.
 	meter  *int64
 	charge int64
@@ -34,7 +37,7 @@ func (s *slab[T]) alloc() (ref, *T) {
 	*s.meter += s.charge
 	if n := len(s.freed); n > 0 {
 		r := s.freed[n-1]
-		s.freed = s.freed[:n-1]
+		s.freed, s.tidied = s.freed[:n-1], min(s.tidied, n-1)
 		return r, s.at(r)
 	}
 	s.last++
@@ -49,6 +52,29 @@ func (s *slab[T]) addPage() {
 	prefault.Slice(page[:])
 	s.pages = append(s.pages, page)
 }
+
+// tidy lets the positions freed since its last call be taken in ascending order. Work that comes together
+// then lies together, as it does in new pages. It waits until there are enough to pay for the sweep.
+func (s *slab[T]) tidy() {
+	recent := s.freed[s.tidied:]
+	if len(recent) < max(slabPage, int(s.last)/1024) {
+		return
+	}
+	set := make([]uint64, s.last/64+1)
+	for _, r := range recent {
+		set[r/64] |= 1 << (r % 64)
+	}
+	for i, word := range set {
+		for ; word != 0; word &= word - 1 {
+			recent[len(recent)-1] = ref(64*i + bits.TrailingZeros64(word))
+			recent = recent[:len(recent)-1]
+		}
+	}
+	s.tidied = len(s.freed)
+}
+
+// next returns the freed positions that the next n allocations take.
+func (s *slab[T]) next(n int) []ref { return s.freed[max(len(s.freed)-n, 0):] }
 
 func (s *slab[T]) free(r ref) {
 	var zero T

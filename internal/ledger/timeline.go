@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"sort"
 
@@ -156,6 +157,19 @@ func (t *timeline) from(at evidence.Time, key keyFunc) iter.Seq[ref] {
 			}
 		}
 	}
+}
+
+// appendUpTo adds the entries timed at or before at, and needs the times of only a few.
+func (t *timeline) appendUpTo(list []ref, at evidence.Time, key keyFunc) []ref {
+	bound := stamp{at, math.MaxUint32}
+	for i := range t.runs {
+		r := &t.runs[i]
+		if !r.ceiling.before(bound) {
+			return append(list, r.refs[:r.search(bound, key)]...)
+		}
+		list = append(list, r.refs...)
+	}
+	return list
 }
 
 func (t *timeline) appendTo(list []ref) []ref {

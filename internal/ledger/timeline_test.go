@@ -44,6 +44,8 @@ func TestTimelineAgreesWithASortedList(t *testing.T) {
 			require.Equal(t, refs, line.appendTo(nil))
 			require.Equal(t, []ref{refs[0], refs[n]}, []ref{line.first(), line.nth(n)})
 			require.Equal(t, sort.Search(len(model), func(i int) bool { return model[i].at > at }), line.rank(at, key))
+			require.Equal(t, refs[:line.rank(at, key)], line.appendUpTo(nil, at, key))
+			require.Equal(t, refs, line.appendUpTo(nil, never, key))
 			require.Equal(t, refs[sort.Search(len(model), func(i int) bool { return model[i].at >= at }):], slices.Collect(line.from(at, key)))
 		}
 	}
