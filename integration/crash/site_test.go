@@ -43,17 +43,20 @@ func newSite(b *testing.B, fsync bool) *site {
 	return s
 }
 
-func (s *site) openStorage() {
+func connect(t testing.TB, dir string, fsync bool) storage.Client {
 	factory := filestorage.NewFactory()
 	config := factory.CreateDefaultConfig().(*filestorage.Config)
-	config.Directory, config.FSync = s.dir, s.fsync
-	extension, err := factory.Create(s.b.Context(), extensiontest.NewNopSettings(factory.Type()), config)
-	require.NoError(s.b, err)
-	s.client, _, err = store.Connect(s.b.Context(), func(name string) (storage.Client, error) {
-		return extension.(storage.Extension).GetClient(s.b.Context(), component.KindProcessor, component.MustNewID("work_ledger"), name)
+	config.Directory, config.FSync = dir, fsync
+	extension, err := factory.Create(t.Context(), extensiontest.NewNopSettings(factory.Type()), config)
+	require.NoError(t, err)
+	client, _, err := store.Connect(t.Context(), func(name string) (storage.Client, error) {
+		return extension.(storage.Extension).GetClient(t.Context(), component.KindProcessor, component.MustNewID("work_ledger"), name)
 	})
-	require.NoError(s.b, err)
+	require.NoError(t, err)
+	return client
 }
+
+func (s *site) openStorage() { s.client = connect(s.b, s.dir, s.fsync) }
 
 func (s *site) startWithoutStorage() {
 	var err error

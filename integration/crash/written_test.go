@@ -1,0 +1,54 @@
+//go:build integration && linux
+
+package crash
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/workledger/workledger/internal/store"
+	"github.com/workledger/workledger/internal/wire"
+)
+
+// written returns the bytes that this process passes to write calls during some work.
+func written(t *testing.T, work func()) int {
+	soFar := func() (n int) {
+		counts, err := os.ReadFile("/proc/self/io")
+		if err != nil {
+			t.Skip("this kernel does not count writes")
+		}
+		_, err = fmt.Sscanf(string(counts), "rchar: %d\nwchar: %d", new(int), &n)
+		require.NoError(t, err)
+		return n
+	}
+	before := soFar()
+	work()
+	return soFar() - before
+}
+
+// It is not parallel, since the count is of the whole process.
+func TestFileStorageWritesALargeRecordAboutOnce(t *testing.T) {
+	client := connect(t, t.TempDir(), false)
+	defer client.Close(t.Context())
+	s, err := store.Open(t.Context(), client, 1)
+	require.NoError(t, err)
+	const records = 100
+	record := bytes.Repeat([]byte{1}, 64<<10)
+	state := bytes.Repeat(record, records)
+	for range 3 {
+		assert.Less(t, written(t, func() {
+			_, err := s.Checkpoint(t.Context(), s.Position(), func(c *wire.Codec) { c.Bytes(&state) })
+			require.NoError(t, err)
+		}), 2*len(state))
+		assert.Less(t, written(t, func() {
+			for range records {
+				require.NoError(t, s.Append(t.Context(), record))
+			}
+		}), 2*len(state))
+	}
+}
