@@ -21,7 +21,7 @@ type entry struct {
 	progress ref
 	next     ref
 	flags    entryFlags
-	// spot is unfiled from the first change in a cut until the cut's end.
+	// spot is unfiled from a change until the cut's end, or soon after the work has ended.
 	spot spot
 }
 

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"hash/maphash"
-
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/quickmap"
 )
@@ -32,9 +30,36 @@ type search struct {
 
 // expect readies the ledger for the observations that it applies next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]expectation) {
-	// lines are the cache lines that will be searched: up to four for each observation.
+	var room [BlockLength]search
+	searches := l.fetchBuckets(block, expected, &room)
+	l.guessByContext(block, l.guess(searches, expected), expected)
+
+	sum, found := l.readAhead, expected[:len(block)]
+	for i := range found {
+		sum += found[i].entry.fetch()
+	}
+	for i := range found {
+		if r := found[i].entry.progress; r != 0 {
+			sum += uint32(l.progress.at(r).phase)
+		}
+	}
+	// Slots that were freed may lie scattered.
+	for _, r := range l.entries.next(len(block) - len(searches)) {
+		sum += l.entries.at(r).fetch()
+	}
+	for _, r := range l.progress.next(len(searches)) {
+		sum += uint32(l.progress.at(r).phase)
+	}
+	l.readAhead = sum
+}
+
+// fetch reads both ends of an entry, which lies across two cache lines.
+func (e *entry) fetch() uint32 { return uint32(e.creation.Trace[0]) + uint32(e.flags) }
+
+// fetchBuckets reads what the indexes and span caches hold for a block, and returns the consumers' searches.
+func (l *Ledger) fetchBuckets(block []evidence.Observation, expected *[BlockLength]expectation, searches *[BlockLength]search) []search {
+	// lines are cache lines, up to four for each observation.
 	var lines [4 * BlockLength]*uint32
-	var searches [BlockLength]search
 	block = block[:min(len(block), BlockLength)]
 	n, searched, none := 0, 0, l.entries.at(0)
 	for i := range block {
@@ -45,7 +70,7 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 		if !o.ID.IsZero() && b != nil && b.scope != nil {
 			in, packed, rest = &l.byID, &o.ID.Packed, uint64(b.scope.id)
 			if o.ID.Form == evidence.LongForm {
-				rest += maphash.String(l.seed, o.ID.Long)
+				rest += l.digest(o.ID.Long)
 			}
 		} else if !o.Link.IsZero() {
 			packed, rest = (*[16]byte)(&o.Link.Trace), spanWord(o.Link.Span)
@@ -73,10 +98,14 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 	for _, line := range lines[:n] {
 		sum += *line
 	}
+	l.readAhead = sum
+	return searches[:searched]
+}
 
-	// Where producers give no id, a consumer's is not found, and its context will be searched next.
-	again := searches[:0]
-	for _, s := range l.guess(searches[:searched], expected) {
+// guessByContext takes the searches that failed. Where producers give no id, a consumer's is never found.
+func (l *Ledger) guessByContext(block []evidence.Observation, failed []search, expected *[BlockLength]expectation) {
+	again := failed[:0]
+	for _, s := range failed {
 		if o := &block[s.number]; s.in == &l.byID {
 			context := o.Link
 			if context.IsZero() {
@@ -85,28 +114,12 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 			again = append(again, search{&l.byContext, l.hashContext(&context), s.number})
 		}
 	}
+	sum := l.readAhead
 	for _, s := range again {
 		sum += s.in.first(s.hash).slots[0]
 	}
-	l.guess(again, expected)
-
-	for i := range block {
-		sum += uint32(expected[i].entry.creation.Trace[0]) + uint32(expected[i].entry.flags)
-	}
-	for i := range block {
-		if r := expected[i].entry.progress; r != 0 {
-			sum += uint32(l.progress.at(r).phase)
-		}
-	}
-	// Slots that were freed may lie scattered.
-	for _, r := range l.entries.next(len(block) - searched) {
-		e := l.entries.at(r)
-		sum += uint32(e.creation.Trace[0]) + uint32(e.flags)
-	}
-	for _, r := range l.progress.next(searched) {
-		sum += uint32(l.progress.at(r).phase)
-	}
 	l.readAhead = sum
+	l.guess(again, expected)
 }
 
 // guess notes the likeliest entry for each search, and returns the searches that have none, in their place.
@@ -128,8 +141,7 @@ func (l *Ledger) guess(searches []search, expected *[BlockLength]expectation) (f
 // fetchEntries reads entries and their progress ahead. It is safe beside other readers.
 func (l *Ledger) fetchEntries(refs []ref) (sum uint32) {
 	for _, r := range refs {
-		e := l.entries.at(r)
-		sum += uint32(e.creation.Trace[0]) + uint32(e.flags)
+		sum += l.entries.at(r).fetch()
 	}
 	for _, r := range refs {
 		sum += uint32(l.peekProgress(l.entries.at(r)).phase)

@@ -87,7 +87,7 @@ func (l *Ledger) key(e *entry) evidence.Time {
 }
 
 // touch must come before any change to an entry's facts. It takes the entry out of its timelines and
-// its queue's counts until the next flush.
+// its queue's counts until it is filed again.
 func (l *Ledger) touch(r ref) *entry {
 	e := l.entries.at(r)
 	if e.spot != unfiled {

@@ -8,9 +8,11 @@ import (
 
 // BacklogAge is how far behind the cut evidence must be to count as an old backlog: far enough for
 // some deadline to pass in its absence.
-func (l *Ledger) BacklogAge() time.Duration {
-	p := l.settings.Policies.Defaults()
-	return max(l.settings.Lateness, min(p.WorkerFreshness, p.MissingAfter, p.StartObjective))
+func (l *Ledger) BacklogAge() time.Duration { return l.backlogAge }
+
+func (s *Settings) backlogAge() time.Duration {
+	p := s.Policies.Defaults()
+	return max(s.Lateness, min(p.WorkerFreshness, p.MissingAfter, p.StartObjective))
 }
 
 // minBacklog keeps a stray late span from looking like a backlog.

@@ -2,8 +2,8 @@
 // observations and cut times go in, findings and verdicts come out. It reads no clock and does no I/O.
 //
 // A cut is Begin, Apply for the observations in order of time, and Finish. Apply only records facts
-// and takes the entries that it changes out of their timelines; Finish files them again and fires the
-// deadlines that have passed. So a cut costs what changed, not what is open.
+// and takes the entries that it changes out of their timelines; Finish files those that are not yet back,
+// and fires the deadlines that have passed. So a cut costs what changed, not what is open.
 package ledger
 
 import (
@@ -106,6 +106,7 @@ type Ledger struct {
 func New(settings Settings) *Ledger {
 	l := &Ledger{
 		settings:   settings,
+		backlogAge: settings.backlogAge(),
 		batches:    map[evidence.Context]*batch{},
 		scopes:     map[scopeKey]*scope{},
 		lanes:      map[laneKey]*lane{},
@@ -120,7 +121,6 @@ func New(settings Settings) *Ledger {
 	for _, cache := range l.caches() {
 		cache.size = uint32(min(max(settings.MaxBytes>>14, 64), 1<<14))
 	}
-	l.backlogAge = l.BacklogAge()
 	l.setUpLimits()
 	l.setUpIndexes()
 	l.setUpKeys()

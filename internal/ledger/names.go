@@ -78,8 +78,11 @@ func (l *Ledger) hash(packed *[16]byte, rest uint64) uint64 {
 	return (hi ^ lo) * 0x9e3779b97f4a7c15
 }
 
+// digest stands in a hash for the text of a long id, whose packed bytes are zero.
+func (l *Ledger) digest(text string) uint64 { return maphash.String(l.seed, text) }
+
 func (l *Ledger) hashLong(text string, scope ref) uint64 {
-	return l.hash(&[16]byte{}, maphash.String(l.seed, text)+uint64(scope))
+	return l.hash(&[16]byte{}, l.digest(text)+uint64(scope))
 }
 
 func (l *Ledger) hashID(id *evidence.ID, scope ref) uint64 {
