@@ -1,19 +1,19 @@
 package engine_test
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/workledger/workledger/internal/engine/enginetest"
 	"github.com/workledger/workledger/internal/ledger"
@@ -64,7 +64,19 @@ func (r *rig) findingIDs() (held, undelivered []string) {
 	return held, undelivered
 }
 
-func newFixture(t testing.TB) fixture {
+// heldDisk does nothing while it is held.
+type heldDisk struct {
+	*storetest.Disk
+	held sync.RWMutex
+}
+
+func (d *heldDisk) Batch(ctx context.Context, ops ...*storage.Operation) error {
+	d.held.RLock()
+	defer d.held.RUnlock()
+	return d.Disk.Batch(ctx, ops...)
+}
+
+func newFixture(t testing.TB, bypassed bool) fixture {
 	r, w := newStoredRig(t), enginetest.NewWorkload(7, start)
 	play := func(seconds int) {
 		for range seconds {
@@ -77,14 +89,23 @@ func newFixture(t testing.TB) fixture {
 	r.restart(time.Second)
 	f := fixture{Writer: r.Writer()}
 	f.Findings, f.Undelivered = r.findingIDs()
-	play(3)
-	f.Now, f.Records = r.now, r.disk.Records()
-	// As if the main file had been busy for the last few writes.
-	journal := slices.DeleteFunc(slices.Sorted(maps.Keys(f.Records)), func(key string) bool { return !strings.Contains(key, "/journal/") })
-	f.Bypass = storetest.Records{}
-	for _, key := range journal[len(journal)/2:] {
-		f.Bypass[key] = f.Records[key]
-		delete(f.Records, key)
+	main := &heldDisk{Disk: r.disk}
+	second := storetest.NewDisk(nil)
+	r.disk = nil
+	r.crash(0)
+	_, err := r.Connect(t.Context(), func(name string) (storage.Client, error) {
+		return map[string]storage.Client{"": main, "bypass": second, "roster": storetest.NewDisk(nil)}[name], nil
+	}, r.now)
+	require.NoError(t, err)
+	play(2)
+	// The journal's end goes to the bypass alone.
+	if bypassed {
+		main.held.Lock()
+	}
+	play(1)
+	f.Now, f.Records, f.Bypass = r.now, main.Records(), second.Records()
+	if bypassed {
+		main.held.Unlock()
 	}
 	f.Accepted = r.acceptedInTheEnd()
 	return f
@@ -94,7 +115,7 @@ func newFixture(t testing.TB) fixture {
 // reading the old one; either way, run this test with -write-fixture.
 func TestStoredStateOfEveryFormatOpensWhole(t *testing.T) {
 	if *writeFixture {
-		text, err := json.MarshalIndent(newFixture(t), "", " ")
+		text, err := json.MarshalIndent(newFixture(t, true), "", " ")
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(fixturePath(store.FormatVersion), append(text, '\n'), 0o600))
 	}

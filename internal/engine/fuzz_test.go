@@ -35,8 +35,8 @@ func reseal(records storetest.Records, key string, record []byte) []byte {
 
 // FuzzStoredState writes over a part of one record of sound state. Whatever then opens must go on working.
 func FuzzStoredState(f *testing.F) {
-	state := newFixture(f)
-	maps.Copy(state.Records, state.Bypass)
+	state := newFixture(f, false)
+	delete(state.Records, "bypass")
 	// The checkpoint is most of the state, and gets most of the changes.
 	keys := slices.Concat(slices.Repeat(keysWith(state.Records, "checkpoint"), 30), keysWith(state.Records, ""))
 	w := enginetest.NewWorkload(7, start)

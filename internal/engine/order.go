@@ -34,7 +34,7 @@ func (p *parcel) isDone() bool {
 	return p.doneThrough >= last
 }
 
-// ticketBytes is the most that sorting needs for each observation: two tickets and a counter.
+// ticketBytes is about what sorting needs for each observation if all parcels overlap: two tickets and a counter.
 const ticketBytes = 34
 
 // sorter gives observations in an order that depends on their contents alone, each once, so that the

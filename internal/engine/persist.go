@@ -127,7 +127,11 @@ func (e *Engine) Close(ctx context.Context, now time.Time) error {
 		err = e.checkpoint(ctx)
 	}
 	e.intake.Lock()
-	defer e.intake.Unlock()
+	s, idle := j.store, !j.stalled
 	j.store = nil
+	e.intake.Unlock()
+	if s != nil && idle && err == nil {
+		err = s.Settle(ctx)
+	}
 	return err
 }

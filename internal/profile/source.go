@@ -47,17 +47,18 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 	for i := range fields {
 		var head, tail uint64
 		name := fields[i].plain.Str()
-		if name == "" {
-			name = r.nameIn(fields[i].places)
+		if name == "" || len(name) > r.set.maxIDBytes {
+			var fits bool
+			if name, fits = r.nameIn(fields[i].places); !fits {
+				return nil
+			}
 		}
 		if name != "" {
 			head, tail = ends(name)
 		}
 		next := at.only
 		if next == nil || next.unlike(name, head, tail) != 0 {
-			if next = r.child(at, name, head, tail); next == nil {
-				return nil
-			}
+			next = r.child(at, name, head, tail)
 		}
 		at = next
 	}
@@ -65,20 +66,16 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 }
 
 // nameIn returns text that the next call may write over.
-func (r *Reader) nameIn(places []place) string {
+func (r *Reader) nameIn(places []place) (name string, fits bool) {
 	v := r.first(places)
 	if !v.isNumber {
-		return v.text
+		return v.text, len(v.text) <= r.set.maxIDBytes
 	}
 	digits := strconv.AppendInt(r.digits[:0], v.number, 10)
-	return unsafe.String(&digits[0], len(digits))
+	return unsafe.String(&digits[0], len(digits)), true
 }
 
-// child returns a branch's child of this name, or nil if the name is too long.
 func (r *Reader) child(parent *branch, name string, head, tail uint64) *branch {
-	if len(name) > r.set.maxIDBytes {
-		return nil
-	}
 	// The hash need not be strong: names that collide only take turns in one cell.
 	mix := func(hash, word uint64) uint64 { return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ word }
 	hash := mix(mix(quickmap.Address(parent)+uint64(len(name)), head), tail)

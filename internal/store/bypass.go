@@ -1,86 +1,173 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"sync"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
+
+	"github.com/workledger/workledger/internal/wire"
 )
 
 // file_storage takes one write at a time and, whatever its settings, syncs the whole file each time that
-// it grows. So a journal record that the main file keeps waiting goes to a second, small one instead.
+// it grows. So a journal record that the main file keeps waiting is acknowledged from a second, small
+// file. The main file still gets every record, in order: the bypass only ever holds the journal's end.
 
 const (
+	// tokenKey has the same value in both files while the bypass may hold what the main file lacks.
+	tokenKey = "bypass"
 	// A write is slow after minPatience, or after slowFactor times the usual wait if that is longer.
 	minPatience = 4 * time.Millisecond
 	slowFactor  = 4
-	// maxDetour ends the use of the bypass for a write that hangs, so that the hang is noticed.
+	// maxDetour bounds the bypass, and lets a write that hangs be noticed.
 	maxDetour = time.Second
 )
-
-// bypass is the second file. Append alone changes it.
-type bypass struct {
-	// client is nil if there is no such file.
-	client storage.Client
-	usual  time.Duration
-	// writes are those to the main file that are under way.
-	writes sync.WaitGroup
-	// late gives the result of a write to the main file that began at lateSince, and was not waited for.
-	late      chan error
-	lateSince time.Time
-}
-
-// write returns once either file has the record, and reports whether the bypass may.
-func (b *bypass) write(main storage.Client, record func(storage.Client) error) (used bool, err error) {
-	if b.client == nil {
-		return false, record(main)
-	}
-	if b.late != nil {
-		if used = len(b.late) == 0 && time.Since(b.lateSince) < maxDetour; used && record(b.client) == nil {
-			return true, nil
-		}
-		<-b.late
-		b.late = nil
-	}
-	began, done := time.Now(), make(chan error, 1)
-	b.writes.Go(func() { done <- record(main) })
-	patience := max(slowFactor*b.usual, minPatience)
-	select {
-	case err = <-done:
-	case <-time.After(patience):
-		if used = true; record(b.client) == nil {
-			b.late, b.lateSince = done, began
-		} else {
-			err = <-done
-		}
-	}
-	b.usual += (min(time.Since(began), patience) - b.usual) / 16
-	return used, err
-}
-
-// fillIn looks in the bypass for the records that the main file lacks.
-func (b *bypass) fillIn(ctx context.Context, gets []*storage.Operation) error {
-	var absent []*storage.Operation
-	for _, get := range gets {
-		if get.Value == nil {
-			absent = append(absent, get)
-		}
-	}
-	if b.client == nil || len(absent) == 0 {
-		return nil
-	}
-	return retry(ctx, b.client, "reading", absent...)
-}
 
 // files is the main file's client, with the bypass for Open to find.
 type files struct {
 	storage.Client
-	bypass bypass
+	bypass storage.Client
 }
 
 func (f *files) Close(ctx context.Context) error {
-	f.bypass.writes.Wait()
-	return errors.Join(f.Client.Close(ctx), f.bypass.client.Close(ctx))
+	return errors.Join(f.Client.Close(ctx), f.bypass.Close(ctx))
+}
+
+// bypass needs the store's appending lock.
+type bypass struct {
+	// second is nil if there is no such file.
+	main, second storage.Client
+	// token is this process's, once both files have it. inherited says that the main file has an earlier one.
+	token            []byte
+	inherited, tried bool
+	// unsure says that a write failed, and may have left a record that would hide its successor.
+	unsure bool
+	usual  time.Duration
+
+	// owed are the writes of records that are acknowledged and may not be in the main file. The detour
+	// began at since, and has filled so many of the second file's slots.
+	owed  []*storage.Operation
+	since time.Time
+	slots uint64
+	// late gives the result of a write of the first lateWrites of owed, which was not waited for.
+	late       chan error
+	lateWrites int
+	// lacksFrom is the first record that the main file may lack. It needs no lock.
+	lacksFrom atomic.Uint64
+}
+
+func slotKey(slot uint64) string { return fmt.Sprintf("slot/%08x", slot) }
+
+// write returns once either file has the journal's record n. ops begins with the record.
+func (b *bypass) write(ctx context.Context, n uint64, ops []*storage.Operation) (err error) {
+	if b.late != nil && len(b.late) == 0 && b.detour(ctx, n, ops) {
+		return nil
+	}
+	if b.awaitLate(); len(b.owed) == 0 {
+		b.since, b.slots = time.Now(), 0
+		b.lacksFrom.Store(n)
+	}
+	all := slices.Concat(b.owed, ops, disown(b.inherited))
+	began, done := time.Now(), make(chan error, 1)
+	go func() { done <- retry(ctx, b.main, "writing", all...) }()
+	patience := max(slowFactor*b.usual, minPatience)
+	select {
+	case err = <-done:
+		b.usual += (time.Since(began) - b.usual) / 16
+	case <-time.After(patience):
+		if b.usual += (patience - b.usual) / 16; b.detour(ctx, n, ops) {
+			b.late, b.lateWrites = done, len(all)
+			return nil
+		}
+		err = <-done
+	}
+	if b.unsure = err != nil; err == nil {
+		b.owed, b.inherited = nil, false
+		b.lacksFrom.Store(n + 1)
+		b.enlist(ctx)
+	}
+	return err
+}
+
+// detour reports whether the second file has taken a record.
+func (b *bypass) detour(ctx context.Context, n uint64, ops []*storage.Operation) bool {
+	if b.token == nil || b.unsure || time.Since(b.since) > maxDetour {
+		return false
+	}
+	if set(ctx, b.second, slotKey(b.slots), wire.AppendUint(wire.AppendText(nil, b.token), n), ops[0].Value[headerBytes:]) != nil {
+		return false
+	}
+	b.owed, b.slots = append(b.owed, ops...), b.slots+1
+	return true
+}
+
+func (b *bypass) awaitLate() {
+	if b.late != nil && <-b.late == nil {
+		b.owed = b.owed[b.lateWrites:]
+	}
+	b.late = nil
+}
+
+func disown(hasToken bool) []*storage.Operation {
+	if !hasToken {
+		return nil
+	}
+	return []*storage.Operation{storage.DeleteOperation(tokenKey)}
+}
+
+// enlist tries once to put the second file to use. The journal works without it.
+func (b *bypass) enlist(ctx context.Context) {
+	if b.tried || b.second == nil {
+		return
+	}
+	b.tried = true
+	token := wire.AppendUint(nil, rand.Uint64())
+	if set(ctx, b.second, tokenKey, token) == nil && set(ctx, b.main, tokenKey, token) == nil {
+		b.token = token
+	}
+}
+
+// settle leaves all in the main file, so that the next process does not need the second.
+func (b *bypass) settle(ctx context.Context) error {
+	b.awaitLate()
+	ops := slices.Concat(b.owed, disown(b.inherited || b.tried))
+	if b.token = nil; len(ops) == 0 {
+		return nil
+	}
+	return retry(ctx, b.main, "writing", ops...)
+}
+
+// replay passes on the records that a crash left in the second file, and reports whether it could be read.
+// An error is the main file's.
+func (b *bypass) replay(ctx context.Context, take func(n uint64, record []byte)) (whole bool, err error) {
+	token, err := get(ctx, b.main, tokenKey)
+	if b.inherited = token != nil || err != nil; errors.Is(err, ErrDamaged) {
+		return false, nil
+	} else if token == nil || b.second == nil {
+		return token == nil, err
+	}
+	if twin, _ := get(ctx, b.second, tokenKey); !bytes.Equal(token, twin) {
+		return false, nil
+	}
+	for from := uint64(0); ; from += recordsPerRead {
+		gets, err := read(ctx, b.second, from, from+recordsPerRead, slotKey)
+		for _, slot := range gets {
+			data, damage := contents(slot, 0)
+			in := wire.NewReader(data)
+			if !bytes.Equal(in.Bytes(), token) {
+				return damage == nil, nil
+			}
+			n := in.Uint()
+			take(n, data[in.Pos():])
+		}
+		if err != nil {
+			return false, nil
+		}
+	}
 }

@@ -3,8 +3,10 @@ package store_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -39,7 +41,7 @@ func (f *busyFile) Batch(ctx context.Context, ops ...*storage.Operation) error {
 	return f.Disk.Batch(ctx, ops...)
 }
 
-// site is a store that holds "a", and whose main file can be slowed down.
+// site is a store that holds "ab", and whose main file can be slowed down.
 type site struct {
 	*store.Store
 	t     *testing.T
@@ -59,7 +61,7 @@ func newSite(t *testing.T) *site {
 	require.NoError(t, err)
 	s.Store, _, err = load(t, client)
 	require.NoError(t, err)
-	require.NoError(t, s.Mark(t.Context(), true))
+	s.add("b")
 	t.Cleanup(func() { time.Sleep(24 * time.Hour) })
 	return s
 }
@@ -86,23 +88,20 @@ func (s *site) afterACrash() (*store.Store, storetest.Directory, string) {
 func TestAFileThatPausesKeepsNoRecordWaitingAndLosesNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
-		s.add("b")
 		s.main.slowTo(300 * time.Millisecond)
 		many := strings.Repeat("c", 200)
 		assert.LessOrEqual(t, s.add(many), 5*time.Millisecond)
-		_, _, state := s.afterACrash()
-		assert.Equal(t, "ab"+many, state, "while it pauses")
-
-		s.main.slowTo(0)
-		time.Sleep(time.Second)
-		s.add("d")
 		restarted, left, state := s.afterACrash()
-		assert.Equal(t, "ab"+many+"d", state, "afterwards")
+		assert.Equal(t, "ab"+many, state)
 
-		require.NoError(t, checkpoint(t, restarted, []byte("e")))
-		assert.Empty(t, left["bypass"].Records(), "a checkpoint after a restart empties the bypass")
-		require.NoError(t, checkpoint(t, s.Store, []byte("e")))
-		assert.Empty(t, s.files["bypass"].Records(), "and so does one without")
+		require.NoError(t, restarted.Append(t.Context(), []byte("d")))
+		require.NoError(t, restarted.Settle(t.Context()))
+		require.NoError(t, s.Settle(t.Context()))
+		for want, main := range map[string]*storetest.Disk{"ab" + many + "d": left[""], "ab" + many: s.files[""]} {
+			_, alone, err := load(t, main)
+			require.NoError(t, err)
+			assert.Equal(t, want, string(alone), "after a clean stop the main file needs no other")
+		}
 	})
 }
 
@@ -111,12 +110,12 @@ func TestADiskThatIsAlwaysSlowIsSoonWrittenOnce(t *testing.T) {
 		s := newSite(t)
 		s.main.slowTo(20 * time.Millisecond)
 		for range 50 {
-			s.add("b")
+			s.add("c")
 			time.Sleep(50 * time.Millisecond)
 		}
-		early := len(s.files["bypass"].Records())
-		s.add(strings.Repeat("c", 50))
-		assert.Len(t, s.files["bypass"].Records(), early)
+		early := s.files["bypass"].Records()
+		s.add(strings.Repeat("d", 50))
+		assert.Equal(t, early, s.files["bypass"].Records())
 	})
 }
 
@@ -124,40 +123,97 @@ func TestAFileThatHangsIsNotHiddenByTheBypass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
 		s.main.slowTo(time.Hour)
-		s.add("b")
+		s.add("c")
 		time.Sleep(2 * time.Second)
-		assert.Greater(t, s.add("c"), time.Minute)
+		assert.Greater(t, s.add("d"), time.Minute)
 	})
 }
 
-func TestARecordThatTheBypassRefusesWaitsForTheMainFile(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newSite(t)
-		s.main.slowTo(100 * time.Millisecond)
-		s.add("b")
-		s.files["bypass"].Intercept = func(storetest.Records, *storage.Operation) error { return syscall.ENOSPC }
-		assert.GreaterOrEqual(t, s.add("cd"), 100*time.Millisecond)
-		_, _, state := s.afterACrash()
-		assert.Equal(t, "abcd", state)
-	})
-}
-
-func TestABypassThatDoesNotOpenCostsTheMarkAndNotTheState(t *testing.T) {
-	for _, trouble := range []error{nil, errors.New("invalid database"), syscall.EIO} {
+func TestABypassThatIsLostInACrashIsShownAndNeverReplayedLater(t *testing.T) {
+	failing := func(err error) func(*storetest.Disk) (storage.Client, error) {
+		return func(*storetest.Disk) (storage.Client, error) { return nil, err }
+	}
+	for name, open := range map[string]func(*storetest.Disk) (storage.Client, error){
+		"deleted":       func(*storetest.Disk) (storage.Client, error) { return storetest.NewDisk(nil), nil },
+		"damaged":       failing(errors.New("invalid database")),
+		"does not open": failing(syscall.EIO),
+		"a slot has changed": func(d *storetest.Disk) (storage.Client, error) {
+			return d, d.Set(t.Context(), "slot/00000000", []byte("changed"))
+		},
+		"panics when read": func(d *storetest.Disk) (storage.Client, error) {
+			d.Intercept = func(storetest.Records, *storage.Operation) error { panic("page 2: invalid type") }
+			return d, nil
+		},
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSite(t)
-			s.add("b")
-			client, damage, err := store.Connect(t.Context(), func(name string) (storage.Client, error) {
-				if name == "bypass" && trouble != nil {
-					return nil, trouble
+			s.main.slowTo(300 * time.Millisecond)
+			s.add("123456")
+			left := s.files.Crash()
+			client, damage, err := store.Connect(t.Context(), func(file string) (storage.Client, error) {
+				if file == "bypass" {
+					return open(left[file])
 				}
-				return s.files.Open(name)
+				return left.Open(file)
 			})
-			require.NoError(t, errors.Join(damage, err))
+			require.NoError(t, errors.Join(damage, err), name)
 			restarted, state, err := load(t, client)
-			require.NoError(t, err)
-			assert.Equal(t, "ab", string(state))
-			assert.Equal(t, trouble == nil, restarted.IsWhole(t.Context()), trouble)
+			require.NoError(t, err, name)
+			assert.Equal(t, "ab?", string(state), name)
+
+			require.NoError(t, restarted.Append(t.Context(), []byte("c")), name)
+			require.NoError(t, checkpoint(t, restarted, []byte("abc")), name)
+			require.NoError(t, restarted.Settle(t.Context()), name)
+			left["bypass"], s.files = s.files["bypass"], left
+			_, _, later := s.afterACrash()
+			assert.Equal(t, "abc", later, name)
+		})
+	}
+}
+
+// Both files fail now and then, before or after a write takes effect, and the main one pauses.
+func TestNoMixOfPausesFailuresAndCrashesLosesAnAcknowledgedRecord(t *testing.T) {
+	for seed := range uint64(20) {
+		synctest.Test(t, func(t *testing.T) {
+			random, s := rand.New(rand.NewPCG(seed, 3)), newSite(t)
+			var faults [2]atomic.Int32
+			for i, name := range []string{"", "bypass"} {
+				s.files[name].Intercept = func(records storetest.Records, op *storage.Operation) error {
+					fault := faults[i].Load()
+					if op.Type != storage.Set || fault != 1 {
+						records.Apply(op)
+					}
+					if op.Type == storage.Set && fault != 0 {
+						return syscall.EIO
+					}
+					return nil
+				}
+			}
+			acknowledged := "ab"
+			for step := range 60 {
+				s.main.slowTo([]time.Duration{0, 0, 30 * time.Millisecond, 700 * time.Millisecond}[random.IntN(4)])
+				for i := range faults {
+					faults[i].Store(max(random.Int32N(10)-7, 0))
+				}
+				record := string(rune('A' + step))
+				if random.IntN(12) == 0 {
+					_ = checkpoint(t, s.Store, []byte(acknowledged)) // It may fail.
+				} else if s.Append(t.Context(), []byte(record)) == nil {
+					acknowledged += record
+				}
+				time.Sleep([]time.Duration{0, 0, 10 * time.Millisecond, time.Second}[random.IntN(4)])
+				_, _, state := s.afterACrash()
+				// A write that failed may have taken effect.
+				require.Equal(t, acknowledged, state[:min(len(state), len(acknowledged))], "seed %d, step %d", seed, step)
+				require.LessOrEqual(t, len(state), len(acknowledged)+1, "seed %d, step %d", seed, step)
+			}
+
+			faults[0].Store(0)
+			s.add("z")
+			require.NoError(t, s.Settle(t.Context()))
+			require.NoError(t, checkpoint(t, s.Store, []byte("z")))
+			require.NoError(t, checkpoint(t, s.Store, []byte("z")))
+			assert.Len(t, s.files[""].Records(), len(newStore(t, "z", "").Records()), "seed %d leaks keys", seed)
 		})
 	}
 }

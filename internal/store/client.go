@@ -51,8 +51,8 @@ func (r *roster) update(ctx context.Context, open Opener, change func()) {
 		return
 	}
 	defer client.Close(ctx)
-	s, key := Store{client: client}, rosterName+r.stem
-	if data, _ := s.get(ctx, key); data != nil {
+	key := rosterName + r.stem
+	if data, _ := get(ctx, client, key); data != nil {
 		in := wire.NewReader(data)
 		if stored := (roster{r.stem, in.Uint(), in.Uint()}); stored.setAside >= r.setAside {
 			*r = stored
@@ -62,7 +62,7 @@ func (r *roster) update(ctx context.Context, open Opener, change func()) {
 	if change(); *r == (roster{stem: r.stem}) {
 		_ = do(ctx, client, storage.DeleteOperation(key))
 	} else {
-		_ = s.set(ctx, key, wire.AppendUint(wire.AppendUint(nil, r.setAside), r.openings))
+		_ = set(ctx, client, key, wire.AppendUint(wire.AppendUint(nil, r.setAside), r.openings))
 	}
 }
 
@@ -72,18 +72,11 @@ func Connect(ctx context.Context, open Opener) (client storage.Client, damage, e
 	if client, damage, err = openFile(ctx, open, ""); err != nil {
 		return nil, damage, err
 	}
-	second, lost, err := openFile(ctx, open, bypassName)
-	if err != nil && !IsDiskTrouble(err) {
-		return nil, nil, errors.Join(err, client.Close(ctx))
+	// Replay finds out whether anything was lost with a bypass that does not open, or is new.
+	if bypass, _, failure := openFile(ctx, open, bypassName); failure == nil {
+		client = &files{client, bypass}
 	}
-	if lost != nil || err != nil {
-		// It may have held the end of the journal. A disk that refuses even this is past promises.
-		_ = do(ctx, client, storage.DeleteOperation(wholeKey))
-	}
-	if err != nil {
-		return client, damage, nil
-	}
-	return &files{client, bypass{client: second}}, damage, nil
+	return client, damage, nil
 }
 
 func openFile(ctx context.Context, open Opener, stem string) (client storage.Client, damage, err error) {

@@ -41,8 +41,8 @@ func seal(key string, stamp uint64, parts ...[]byte) *storage.Operation {
 	return storage.SetOperation(key, record)
 }
 
-func (s *Store) set(ctx context.Context, key string, parts ...[]byte) error {
-	return retry(ctx, s.client, "writing", seal(key, 0, parts...))
+func set(ctx context.Context, client storage.Client, key string, parts ...[]byte) error {
+	return retry(ctx, client, "writing", seal(key, 0, parts...))
 }
 
 // file_storage rewrites the whole of a page to add a key, and splits only pages with more than four. A run
@@ -75,18 +75,18 @@ func retry(ctx context.Context, client storage.Client, doing string, ops ...*sto
 }
 
 // read gets a run of records at once, since file_storage pays for a read as for a write, fsync included.
-func (s *Store) read(ctx context.Context, from, to uint64, key func(uint64) string) (gets []*storage.Operation, err error) {
+func read(ctx context.Context, client storage.Client, from, to uint64, key func(uint64) string) (gets []*storage.Operation, err error) {
 	for n := from; n < to; n++ {
 		gets = append(gets, storage.GetOperation(key(n)))
 	}
-	if err = retry(ctx, s.client, "reading", gets...); err != nil {
+	if err = retry(ctx, client, "reading", gets...); err != nil {
 		return nil, err
 	}
 	return gets, nil
 }
 
-func (s *Store) get(ctx context.Context, key string) ([]byte, error) {
-	gets, err := s.read(ctx, 0, 1, func(uint64) string { return key })
+func get(ctx context.Context, client storage.Client, key string) ([]byte, error) {
+	gets, err := read(ctx, client, 0, 1, func(uint64) string { return key })
 	if err != nil {
 		return nil, err
 	}
@@ -94,12 +94,12 @@ func (s *Store) get(ctx context.Context, key string) ([]byte, error) {
 }
 
 // contents checks a record that was read, and returns nil for an absent one.
-func contents(get *storage.Operation, stamp uint64) ([]byte, error) {
-	switch record := get.Value; {
+func contents(op *storage.Operation, stamp uint64) ([]byte, error) {
+	switch record := op.Value; {
 	case record == nil:
 		return nil, nil
-	case len(record) < headerBytes || binary.LittleEndian.Uint32(record) != checksum(get.Key, stamp, record[4:]):
-		return nil, fmt.Errorf("%w: %s fails its checksum", ErrDamaged, get.Key)
+	case len(record) < headerBytes || binary.LittleEndian.Uint32(record) != checksum(op.Key, stamp, record[4:]):
+		return nil, fmt.Errorf("%w: %s fails its checksum", ErrDamaged, op.Key)
 	case record[4] > FormatVersion:
 		return nil, fmt.Errorf("%w: it has format %d, and this build reads format %d; it was left untouched, "+
 			"so run that release again or give this one an empty storage directory", ErrNewerFormat, record[4], FormatVersion)

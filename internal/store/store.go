@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 
@@ -59,9 +58,7 @@ func (m *manifest) chunkKey(n uint64) string {
 // together with the journal's methods.
 type Store struct {
 	client storage.Client
-	bypass *bypass
-	// bypassedTo is the number of the first journal record after all that may be in the bypass.
-	bypassedTo atomic.Uint64
+	bypass bypass
 	// journal is the manifest as of opening, which is all that Append reads; manifest is Checkpoint's.
 	journal, manifest manifest
 	// unsure is a manifest whose write failed, and may have taken effect all the same.
@@ -76,11 +73,12 @@ type Store struct {
 // Open reads the manifest. With ErrDamaged it also returns the store, for SetAside.
 // epoch is used if the store is empty, and must be higher than any used before.
 func Open(ctx context.Context, client storage.Client, epoch uint64) (*Store, error) {
-	s := &Store{client: client, bypass: &bypass{}}
+	s := &Store{client: client}
 	if both, is := client.(*files); is {
-		s.client, s.bypass = both.Client, &both.bypass
+		s.client, s.bypass.second = both.Client, both.bypass
 	}
-	data, err := s.get(ctx, manifestKey)
+	s.bypass.main = s.client
+	data, err := get(ctx, s.client, manifestKey)
 	m := manifest{epoch: epoch}
 	if data != nil {
 		in := wire.NewReader(data)
@@ -108,7 +106,7 @@ func (s *Store) ReadCheckpoint(ctx context.Context) func() ([]byte, error) {
 			return nil, fmt.Errorf("%w: the checkpoint: %w", ErrDamaged, io.ErrUnexpectedEOF)
 		}
 		if len(ahead) == 0 {
-			if ahead, err = s.read(ctx, n, min(n+chunksPerRead, m.chunks), m.chunkKey); err != nil {
+			if ahead, err = read(ctx, s.client, n, min(n+chunksPerRead, m.chunks), m.chunkKey); err != nil {
 				return nil, err
 			}
 		}
@@ -122,50 +120,62 @@ func (s *Store) ReadCheckpoint(ctx context.Context) func() ([]byte, error) {
 
 // Replay passes on the journal's records in order, and nil in place of each stretch that is damaged or absent.
 func (s *Store) Replay(ctx context.Context, apply func(record []byte)) error {
+	take := func(n uint64, record []byte) {
+		if n > s.next {
+			apply(nil)
+		}
+		apply(record)
+		s.next = n + 1
+	}
 	for {
 		from := s.next
-		gets, err := s.read(ctx, from, from+recordsPerRead, s.journal.journalKey)
-		if err == nil {
-			err = s.bypass.fillIn(ctx, gets)
-		}
+		gets, err := read(ctx, s.client, from, from+recordsPerRead, s.journal.journalKey)
 		if err != nil {
 			return err
 		}
-		for i, get := range gets {
-			if get.Value == nil {
+		for i, op := range gets {
+			if op.Value == nil {
 				continue
 			}
-			record, err := contents(get, 0)
+			record, err := contents(op, 0)
 			if errors.Is(err, ErrNewerFormat) {
 				return err
 			}
-			n := from + uint64(i)
-			if n > s.next {
-				apply(nil)
-			}
-			apply(record)
-			s.next = n + 1
+			take(from+uint64(i), record)
 		}
 		if s.next == from {
-			s.bypassedTo.Store(s.next)
-			return nil
+			break
 		}
 	}
+	s.bypass.lacksFrom.Store(s.next)
+	whole, err := s.bypass.replay(ctx, func(n uint64, record []byte) {
+		if n >= s.next {
+			take(n, record)
+			s.bypass.owed = append(s.bypass.owed, sealNth(s.journal.journalKey, n, 0, record)...)
+		}
+	})
+	if !whole && err == nil {
+		apply(nil)
+	}
+	return err
 }
 
 // Append adds a record made of parts. After a failure, the next record takes its place.
 func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
 	s.appending.Lock()
 	defer s.appending.Unlock()
-	ops := sealNth(s.journal.journalKey, s.next, 0, parts...)
-	bypassed, err := s.bypass.write(s.client, func(to storage.Client) error { return retry(ctx, to, "writing", ops...) })
-	if bypassed {
-		s.bypassedTo.Store(s.next + 1)
+	if err := s.bypass.write(ctx, s.next, sealNth(s.journal.journalKey, s.next, 0, parts...)); err != nil {
+		return err
 	}
-	if err == nil {
-		s.next++
-	}
-	return err
+	s.next++
+	return nil
+}
+
+// Settle follows the last Append, and leaves the whole state in the main file.
+func (s *Store) Settle(ctx context.Context) error {
+	s.appending.Lock()
+	defer s.appending.Unlock()
+	return s.bypass.settle(ctx)
 }
 
 // giveWay lets an Append that waits go first. The extension's own lock is not fair, and would keep it
@@ -180,7 +190,7 @@ func (s *Store) Mark(ctx context.Context, whole bool) (err error) {
 	switch {
 	case s.knowsMark && s.whole == whole:
 	case whole:
-		err = s.set(ctx, wholeKey)
+		err = set(ctx, s.client, wholeKey)
 	default:
 		err = do(ctx, s.client, storage.DeleteOperation(wholeKey))
 	}
@@ -190,7 +200,7 @@ func (s *Store) Mark(ctx context.Context, whole bool) (err error) {
 
 // IsWhole returns the last mark. One that cannot be read vouches for nothing.
 func (s *Store) IsWhole(ctx context.Context) bool {
-	mark, err := s.get(ctx, wholeKey)
+	mark, err := get(ctx, s.client, wholeKey)
 	s.whole, s.knowsMark = mark != nil, err == nil
 	return s.whole
 }
@@ -231,17 +241,16 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 	}
 	s.unsure = &m
 	s.giveWay()
-	if err := s.set(ctx, manifestKey, encoded); err != nil {
+	if err := set(ctx, s.client, manifestKey, encoded); err != nil {
 		return err
 	}
 	old := s.manifest
 	s.manifest, s.unsure = m, nil
-	err := s.deleteRange(ctx, s.client, m.sweptTo, m.journalFrom, m.journalKey)
-	if to := s.bypassedTo.Load(); err == nil && s.bypass.client != nil && to > 0 {
-		err = s.deleteRange(ctx, s.bypass.client, m.sweptTo, min(to+fences, m.journalFrom), m.journalKey)
-	}
+	// A record that has yet to reach the main file is swept next time.
+	sweptTo := max(min(m.journalFrom, s.bypass.lacksFrom.Load()), m.sweptTo)
+	err := s.deleteRange(ctx, m.sweptTo, m.journalFrom, m.journalKey)
 	if err == nil {
-		s.manifest.sweptTo = m.journalFrom
+		s.manifest.sweptTo = sweptTo
 	}
 	return errors.Join(err, s.deleteChunks(ctx, old))
 }
@@ -254,20 +263,20 @@ func (s *Store) deleteChunks(ctx context.Context, m manifest) error {
 		extra := storage.GetOperation(m.chunkKey(m.chunks))
 		if err := do(ctx, s.client, extra); err != nil || extra.Value == nil {
 			end := m.chunks + fences - 1
-			return errors.Join(err, s.deleteRange(ctx, s.client, 0, end, func(n uint64) string { return m.chunkKey(end - 1 - n) }))
+			return errors.Join(err, s.deleteRange(ctx, 0, end, func(n uint64) string { return m.chunkKey(end - 1 - n) }))
 		}
 	}
 }
 
 // deleteRange deletes records and their fences.
-func (s *Store) deleteRange(ctx context.Context, client storage.Client, from, to uint64, key func(uint64) string) error {
+func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint64) string) error {
 	for ; from < to; from += deletesPerWrite {
 		var deletes []*storage.Operation
 		for n := from; n < min(to, from+deletesPerWrite); n++ {
 			deletes = append(deletes, storage.DeleteOperation(fenceAfter(key(n))), storage.DeleteOperation(key(n)))
 		}
 		s.giveWay()
-		if err := errors.Join(ctx.Err(), do(ctx, client, deletes...)); err != nil {
+		if err := errors.Join(ctx.Err(), do(ctx, s.client, deletes...)); err != nil {
 			return fmt.Errorf("deleting old state: %w", err)
 		}
 	}
@@ -279,8 +288,10 @@ func (s *Store) deleteRange(ctx context.Context, client storage.Client, from, to
 func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
 	s.journal, s.next = s.manifest, 0
+	s.bypass.owed, s.bypass.inherited = nil, false
+	s.bypass.lacksFrom.Store(0)
 	damaged := storage.GetOperation(manifestKey)
-	err := do(ctx, s.client, damaged)
+	err := do(ctx, s.client, storage.DeleteOperation(tokenKey), damaged)
 	if err == nil {
 		err = do(ctx, s.client, storage.SetOperation(setAsideKey, damaged.Value))
 	}
@@ -300,7 +311,7 @@ func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	err = errors.Join(err, survive(func() error { return walker.Walk(ctx, visit) }))
 	delete(byEpoch, latest)
 	for _, keys := range byEpoch {
-		err = errors.Join(err, s.deleteRange(ctx, s.client, 0, uint64(len(keys)), func(n uint64) string { return keys[n] }))
+		err = errors.Join(err, s.deleteRange(ctx, 0, uint64(len(keys)), func(n uint64) string { return keys[n] }))
 	}
 	s.manifest.epoch = max(s.manifest.epoch, latest+1)
 	s.journal = s.manifest

@@ -320,12 +320,8 @@ func (d *disk) locked(change func()) {
 }
 
 func (d *disk) GetClient(_ context.Context, _ component.Kind, _ component.ID, name string) (storage.Client, error) {
-	switch name {
-	case "roster":
-		return storage.NewNopClient(), nil
-	case "bypass":
-		// It shares the records, so that a crash keeps both files.
-		return d.Client, nil
+	if name != "" {
+		return nil, errors.New("this disk has room for one file")
 	}
 	d.locked(func() { d.open++ })
 	return d, nil
