@@ -253,7 +253,7 @@ func (l *Ledger) behindContext(k *clues, c evidence.Context, head ref, group *ba
 	if group != nil {
 		model = group.members[slices.IndexFunc(group.members, func(r ref) bool { return l.isMember(r, &c) })]
 	}
-	e := l.entries.at(model)
+	e, isTaken := l.entries.at(model), false
 	if lane := l.routeOf(e).feed.lane; k.consumer != nil && e.is(isProduced) &&
 		lane.scope != k.scope && lane.scope.key.destination != "" && lane.traits.Has(evidence.FanOut) {
 		// The two sides name different things: ids live in the producer's scope, where all groups find them.
@@ -262,6 +262,7 @@ func (l *Ledger) behindContext(k *clues, c evidence.Context, head ref, group *ba
 		if found := l.findInScope(k, k.scope); found != 0 && k.confirms(l.entries.at(found)) {
 			return found
 		}
+		isTaken = l.findID(&k.ID, k.scope.id) != 0
 	}
 	if group != nil {
 		head = l.namelessMember(c, group)
@@ -273,7 +274,11 @@ func (l *Ledger) behindContext(k *clues, c evidence.Context, head ref, group *ba
 			return 0
 		}
 	}
-	l.learnIDs(head, k, true)
+	// An id that another message has still names this one in findings, but in a scope that nothing searches.
+	if unsearched := ^head; isTaken && l.findID(&k.ID, unsearched) == 0 {
+		l.addID(head, &k.ID, unsearched)
+	}
+	l.learnIDs(head, k, !isTaken)
 	return head
 }
 

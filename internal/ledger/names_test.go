@@ -46,3 +46,32 @@ func TestIdentityNeverRestsOnAHash(t *testing.T) {
 		})
 	}
 }
+
+// Were two messages in the index under one id, its secret salt would choose between them.
+func TestAnIDThatConsumersGiveToSeveralMessagesStaysWithTheFirst(t *testing.T) {
+	const messages = 200
+	topic := &evidence.Source{System: "acme", Destination: "orders", Traits: evidence.FanOut}
+	subscription := &evidence.Source{System: "acme", Destination: "billing", Traits: evidence.FanOut}
+	start, id := evidence.At(time.Date(2026, 7, 27, 0, 0, 0, 0, time.UTC)), evidence.TextID("same", evidence.MessageID)
+	context := func(n int) evidence.Context {
+		return evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{byte(n), byte(n >> 8), 1}}
+	}
+	l := New(Settings{Policies: policy.NewSet(policy.Default(), nil), CutInterval: time.Minute, Lateness: time.Minute, MaxBytes: 1 << 26, MaxQueues: 10})
+	l.Begin(start.Add(time.Minute))
+	for n := range messages {
+		at := start.Add(time.Duration(n) * time.Millisecond)
+		l.Apply([]evidence.Observation{
+			{Source: topic, At: at, Kind: evidence.Accepted, Self: context(n)},
+			{Source: subscription, At: at + 1, Kind: evidence.Leased, ID: id, Self: context(1000 + n), Link: context(n)},
+		})
+	}
+	l.Apply([]evidence.Observation{{Source: subscription, At: start.Add(time.Second), Kind: evidence.Settled, Outcome: evidence.Completed, ID: id}})
+	require.Empty(t, l.Finish(false).Findings)
+	for n := range messages {
+		head, _ := l.findContext(new(context(n)))
+		e := l.entries.at(head)
+		require.Equal(t, n == 0, l.peekProgress(e).hasEnded(), n)
+		require.Equal(t, "same", l.workOf(e).ID)
+		require.Equal(t, head, l.findID(&id, e.name.scope), n)
+	}
+}
