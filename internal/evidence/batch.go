@@ -147,7 +147,7 @@ func ParseBatch(data []byte) (Batch, error) {
 	}
 	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
 	var o Observation
-	sound := in.Err() == nil && len(data) <= math.MaxUint32
+	sound := in.Err() == nil && uint64(len(data)) <= math.MaxUint32
 	for position := batch.recordsAt; sound && position < len(data); {
 		at, source, body, end := readRecord(data, position)
 		o = Observation{At: at, Aliases: o.Aliases[:0]}

@@ -152,22 +152,25 @@ func (b *bypass) replay(ctx context.Context, take func(n uint64, record []byte))
 	} else if token == nil || b.second == nil {
 		return token == nil, err
 	}
-	if twin, _ := get(ctx, b.second, tokenKey); !bytes.Equal(token, twin) {
-		return false, nil
-	}
+	twin, _ := get(ctx, b.second, tokenKey) // One that cannot be read does not match.
+	return bytes.Equal(token, twin) && b.readSlots(ctx, token, take), nil
+}
+
+// readSlots ends at the first slot that is absent or of another run, and reports whether it got there.
+func (b *bypass) readSlots(ctx context.Context, token []byte, take func(n uint64, record []byte)) bool {
 	for from := uint64(0); ; from += recordsPerRead {
 		gets, err := read(ctx, b.second, from, from+recordsPerRead, slotKey)
+		if err != nil {
+			return false
+		}
 		for _, slot := range gets {
 			data, damage := contents(slot, 0)
 			in := wire.NewReader(data)
 			if !bytes.Equal(in.Bytes(), token) {
-				return damage == nil, nil
+				return damage == nil
 			}
 			n := in.Uint()
 			take(n, data[in.Pos():])
-		}
-		if err != nil {
-			return false, nil
 		}
 	}
 }

@@ -130,20 +130,19 @@ func TestAFileThatHangsIsNotHiddenByTheBypass(t *testing.T) {
 }
 
 func TestABypassThatIsLostInACrashIsShownAndNeverReplayedLater(t *testing.T) {
-	failing := func(err error) func(*storetest.Disk) (storage.Client, error) {
-		return func(*storetest.Disk) (storage.Client, error) { return nil, err }
-	}
-	for name, open := range map[string]func(*storetest.Disk) (storage.Client, error){
-		"deleted":       func(*storetest.Disk) (storage.Client, error) { return storetest.NewDisk(nil), nil },
-		"damaged":       failing(errors.New("invalid database")),
-		"does not open": failing(syscall.EIO),
-		"a slot has changed": func(d *storetest.Disk) (storage.Client, error) {
-			return d, d.Set(t.Context(), "slot/00000000", []byte("changed"))
-		},
-		"panics when read": func(d *storetest.Disk) (storage.Client, error) {
-			d.Intercept = func(storetest.Records, *storage.Operation) error { panic("page 2: invalid type") }
-			return d, nil
-		},
+	for name, mishap := range map[string]struct {
+		opening error
+		read    func(storetest.Records, *storage.Operation) error
+	}{
+		"damaged":          {opening: errors.New("invalid database")},
+		"does not open":    {opening: syscall.EIO},
+		"deleted":          {read: func(storetest.Records, *storage.Operation) error { return nil }},
+		"panics when read": {read: func(storetest.Records, *storage.Operation) error { panic("page 2: invalid type") }},
+		"a slot has changed": {read: func(records storetest.Records, op *storage.Operation) error {
+			records["slot/00000000"] = []byte("changed")
+			records.Apply(op)
+			return nil
+		}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSite(t)
@@ -152,7 +151,8 @@ func TestABypassThatIsLostInACrashIsShownAndNeverReplayedLater(t *testing.T) {
 			left := s.files.Crash()
 			client, damage, err := store.Connect(t.Context(), func(file string) (storage.Client, error) {
 				if file == "bypass" {
-					return open(left[file])
+					left[file].Intercept = mishap.read
+					return left[file], mishap.opening
 				}
 				return left.Open(file)
 			})
