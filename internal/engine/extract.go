@@ -153,7 +153,7 @@ func (g *clockGuard) Add(o *evidence.Observation) {
 	if o.At < g.earliest || o.At > g.latest {
 		restamp(o, g.now)
 	}
-	if o.Start != 0 && o.At-o.Start > evidence.Time(farOff) {
+	if o.Start != 0 && o.At.Since(o.Start) > farOff {
 		o.Start = o.At
 		o.Flags |= evidence.Restamped
 	}
@@ -164,8 +164,8 @@ func (g *clockGuard) Add(o *evidence.Observation) {
 	}
 	if o.Flags.Has(evidence.Restamped) {
 		g.restamped++
-	} else if isLive && o.At > g.newest {
-		g.newest = o.At
+	} else if isLive {
+		g.newest = max(g.newest, o.At)
 	}
 	g.sink.Add(o)
 }

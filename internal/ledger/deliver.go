@@ -208,7 +208,7 @@ func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
 // change applies an observation to an account that has been touched.
 func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
 	q := l.routeOf(e).queue
-	if k.At < e.accepted-evidence.Time(l.settings.Lateness) && e.is(isProduced) && k.contradicts(e) {
+	if k.At < e.accepted.Add(-l.settings.Lateness) && e.is(isProduced) && k.contradicts(e) {
 		return // It is about an earlier use of the id.
 	}
 	p.marks |= wasMet

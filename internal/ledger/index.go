@@ -17,8 +17,8 @@ type index struct {
 	buckets []bucket
 	shift   uint8
 	// refMask leaves the spare high bits of a slot to a part of the hash.
-	refMask    uint32
-	live, room int
+	refMask uint32
+	live    int
 	// A table of up to spareBytes grows fourfold, which halves the work of rebuilding.
 	spareBytes int64
 	// readAhead is a sum like that of expect.
@@ -94,7 +94,7 @@ func (x *index) candidates(hash uint64) iter.Seq[ref] {
 
 // insert adds a position that members does not give yet. last is the slab's highest position.
 func (x *index) insert(hash uint64, r, last ref) {
-	if x.live >= x.room || uint32(r) > x.refMask {
+	if x.isFull() || uint32(r) > x.refMask {
 		x.grow(last)
 	}
 	x.live++
@@ -120,9 +120,11 @@ func (x *index) passOn(hash uint64) (*bucket, uint64) {
 	}
 }
 
+func (x *index) isFull() bool { return x.live >= len(x.buckets)*bucketLoad }
+
 func (x *index) grow(last ref) {
 	n := x.live + 1
-	if x.live >= x.room && 4*x.heldBytes() <= x.spareBytes {
+	if x.isFull() && 4*x.heldBytes() <= x.spareBytes {
 		n *= 2
 	}
 	x.rebuild(n, last)
@@ -134,7 +136,7 @@ func (x *index) rebuild(n int, last ref) {
 	x.buckets, x.shift = make([]bucket, 1<<size), uint8(64-size)
 	prefault.Slice(x.buckets)
 	x.refMask = uint32(1<<min(bits.Len32(uint32(last))+2, 32) - 1)
-	x.live, x.room = 0, len(x.buckets)*bucketLoad
+	x.live = 0
 	const stretch = 128
 	block := make([]member, 0, stretch)
 	for from := ref(1); from <= last; from += stretch {
