@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -141,11 +140,9 @@ func TestOnlyTheLatestDamagedStateIsKept(t *testing.T) {
 		require.NoError(t, s.SetAside(t.Context(), 1))
 		require.NoError(t, checkpoint(t, s, []byte("c")))
 	}
-	var kept []string
-	for key := range disk.Records() {
-		epoch, _, _ := strings.Cut(key, "/")
-		kept = append(kept, epoch)
-	}
-	slices.Sort(kept)
-	assert.Equal(t, []string{"3", "4", "manifest", "set-aside"}, slices.Compact(kept))
+	assert.Equal(t, []string{
+		"3/checkpoint-1/00000000", "3/checkpoint-1/00000000+", "3/checkpoint-1/00000001+", "3/checkpoint-1/00000002+", "3/checkpoint-1/00000003+",
+		"4/checkpoint-1/00000000", "4/checkpoint-1/00000000+", "4/checkpoint-1/00000001+", "4/checkpoint-1/00000002+", "4/checkpoint-1/00000003+",
+		"manifest", "set-aside",
+	}, slices.Sorted(maps.Keys(disk.Records())))
 }
