@@ -1,19 +1,16 @@
 package engine_test
 
 import (
-	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/workledger/workledger/internal/engine/enginetest"
 	"github.com/workledger/workledger/internal/ledger"
@@ -64,18 +61,6 @@ func (r *rig) findingIDs() (held, undelivered []string) {
 	return held, undelivered
 }
 
-// heldDisk does nothing while it is held.
-type heldDisk struct {
-	*storetest.Disk
-	held sync.RWMutex
-}
-
-func (d *heldDisk) Batch(ctx context.Context, ops ...*storage.Operation) error {
-	d.held.RLock()
-	defer d.held.RUnlock()
-	return d.Disk.Batch(ctx, ops...)
-}
-
 func newFixture(t testing.TB, bypassed bool) fixture {
 	r, w := newStoredRig(t), enginetest.NewWorkload(7, start)
 	play := func(seconds int) {
@@ -89,24 +74,19 @@ func newFixture(t testing.TB, bypassed bool) fixture {
 	r.restart(time.Second)
 	f := fixture{Writer: r.Writer()}
 	f.Findings, f.Undelivered = r.findingIDs()
-	main := &heldDisk{Disk: r.disk}
-	second := storetest.NewDisk(nil)
+	main, second := r.disk, storetest.NewDisk(nil)
 	r.disk = nil
 	r.crash(0)
-	_, err := r.Connect(t.Context(), func(name string) (storage.Client, error) {
-		return map[string]storage.Client{"": main, "bypass": second, "roster": storetest.NewDisk(nil)}[name], nil
-	}, r.now)
+	_, err := r.Connect(t.Context(), storetest.Directory{"": main, "bypass": second}.Open, r.now)
 	require.NoError(t, err)
 	play(2)
 	// The journal's end goes to the bypass alone.
 	if bypassed {
-		main.held.Lock()
+		main.Slow("", time.Second)
 	}
 	play(1)
 	f.Now, f.Records, f.Bypass = r.now, main.Records(), second.Records()
-	if bypassed {
-		main.held.Unlock()
-	}
+	main.Slow("", 0)
 	f.Accepted = r.acceptedInTheEnd()
 	return f
 }

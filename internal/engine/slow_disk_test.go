@@ -1,51 +1,30 @@
 package engine_test
 
 import (
-	"context"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/workledger/workledger/internal/engine/enginetest"
-	"github.com/workledger/workledger/internal/store/storetest"
 	"github.com/workledger/workledger/internal/verdict"
 )
 
-// slowDisk takes its time, on synctest's clock, over the writes whose key has a part.
-type slowDisk struct {
-	*storetest.Disk
-	part  string
-	delay atomic.Int64
-}
-
-func (d *slowDisk) Batch(ctx context.Context, ops ...*storage.Operation) error {
-	if ops[0].Type == storage.Set && strings.Contains(ops[0].Key, d.part) {
-		time.Sleep(time.Duration(d.delay.Load()))
-	}
-	return d.Disk.Batch(ctx, ops...)
-}
-
-// slowDown plays some requests, and then makes the disk slow.
-func slowDown(t *testing.T, part string, delay time.Duration, first []enginetest.Request) (*rig, *slowDisk) {
-	r, disk := newRig(t, quickConfig(), nil), &slowDisk{Disk: storetest.NewDisk(nil), part: part}
-	require.NoError(t, r.Restore(t.Context(), disk, r.now))
-	r.disk = disk.Disk
+// slowDown plays some requests, and then makes the disk slow for the keys that have a part.
+func slowDown(t *testing.T, part string, delay time.Duration, first []enginetest.Request) *rig {
+	r := newStoredRig(t)
 	r.play(first...)
-	disk.delay.Store(int64(delay))
-	return r, disk
+	r.disk.Slow(part, delay)
+	return r
 }
 
 func TestNoBatchWaitsForACheckpointAndNoneIsLostToIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newScript(4, 30)
-		r, _ := slowDown(t, "checkpoint", time.Minute, s.requests[:20])
+		r := slowDown(t, "checkpoint", time.Minute, s.requests[:20])
 		var closing sync.WaitGroup
 		now, began := r.now, time.Now()
 		closing.Go(func() { assert.NoError(t, r.Close(t.Context(), now)) })
@@ -65,7 +44,7 @@ func TestConcurrentBatchesShareAWriteAndAllAreKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const writeTakes = 10 * time.Millisecond
 		s := newScript(4, 30)
-		r, _ := slowDown(t, "journal", writeTakes, s.requests[:20])
+		r := slowDown(t, "journal", writeTakes, s.requests[:20])
 		var senders sync.WaitGroup
 		began := time.Now()
 		r.now = s.requests[22].At
@@ -87,14 +66,14 @@ func TestADiskThatHangsHoldsUpTelemetryOnlyOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newScript(4, 40)
-				r, disk := slowDown(t, "journal", time.Hour, s.requests[:20])
+				r := slowDown(t, "journal", time.Hour, s.requests[:20])
 				began := time.Now()
 				r.play(s.requests[20:23]...)
 				assert.Less(t, time.Since(began), 5*time.Second)
 				require.ErrorContains(t, r.Status().StorageErr, "has not answered")
 				assert.Contains(t, r.queue("orders").Gaps, verdict.Capacity)
 
-				disk.delay.Store(0)
+				r.disk.Slow("", 0)
 				if time.Sleep(time.Hour); recovers {
 					r.play(s.requests[23])
 					require.NoError(t, r.Status().StorageErr)

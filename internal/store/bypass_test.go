@@ -1,11 +1,9 @@
 package store_test
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -20,44 +18,18 @@ import (
 	"github.com/workledger/workledger/internal/store/storetest"
 )
 
-// busyFile takes its time over each write, on synctest's clock.
-type busyFile struct {
-	*storetest.Disk
-	mu    sync.Mutex
-	takes time.Duration
-}
-
-func (f *busyFile) slowTo(takes time.Duration) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.takes = takes
-}
-
-func (f *busyFile) Batch(ctx context.Context, ops ...*storage.Operation) error {
-	f.mu.Lock()
-	takes := f.takes
-	f.mu.Unlock()
-	time.Sleep(takes)
-	return f.Disk.Batch(ctx, ops...)
-}
-
 // site is a store that holds "ab", and whose main file can be slowed down.
 type site struct {
 	*store.Store
 	t     *testing.T
 	files storetest.Directory
-	main  *busyFile
+	main  *storetest.Disk
 }
 
 func newSite(t *testing.T) *site {
 	s := &site{t: t, files: storetest.Directory{"": newStore(t, "a", "")}}
-	s.main = &busyFile{Disk: s.files[""]}
-	client, _, err := store.Connect(t.Context(), func(name string) (storage.Client, error) {
-		if name == "" {
-			return s.main, nil
-		}
-		return s.files.Open(name)
-	})
+	s.main = s.files[""]
+	client, _, err := store.Connect(t.Context(), s.files.Open)
 	require.NoError(t, err)
 	s.Store, _, err = load(t, client)
 	require.NoError(t, err)
@@ -88,7 +60,7 @@ func (s *site) afterACrash() (*store.Store, storetest.Directory, string) {
 func TestAFileThatPausesKeepsNoRecordWaitingAndLosesNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
-		s.main.slowTo(300 * time.Millisecond)
+		s.main.Slow("", 300*time.Millisecond)
 		many := strings.Repeat("c", 200)
 		assert.LessOrEqual(t, s.add(many), 5*time.Millisecond)
 		restarted, left, state := s.afterACrash()
@@ -108,7 +80,7 @@ func TestAFileThatPausesKeepsNoRecordWaitingAndLosesNone(t *testing.T) {
 func TestADiskThatIsAlwaysSlowIsSoonWrittenOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
-		s.main.slowTo(20 * time.Millisecond)
+		s.main.Slow("", 20*time.Millisecond)
 		for range 50 {
 			s.add("c")
 			time.Sleep(50 * time.Millisecond)
@@ -122,7 +94,7 @@ func TestADiskThatIsAlwaysSlowIsSoonWrittenOnce(t *testing.T) {
 func TestAFileThatHangsIsNotHiddenByTheBypass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
-		s.main.slowTo(time.Hour)
+		s.main.Slow("", time.Hour)
 		s.add("c")
 		time.Sleep(2 * time.Second)
 		assert.Greater(t, s.add("d"), time.Minute)
@@ -146,7 +118,7 @@ func TestABypassThatIsLostInACrashIsShownAndNeverReplayedLater(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSite(t)
-			s.main.slowTo(300 * time.Millisecond)
+			s.main.Slow("", 300*time.Millisecond)
 			s.add("123456")
 			left := s.files.Crash()
 			client, damage, err := store.Connect(t.Context(), func(file string) (storage.Client, error) {
@@ -191,7 +163,7 @@ func TestNoMixOfPausesFailuresAndCrashesLosesAnAcknowledgedRecord(t *testing.T) 
 			}
 			acknowledged := "ab"
 			for step := range 60 {
-				s.main.slowTo([]time.Duration{0, 0, 30 * time.Millisecond, 700 * time.Millisecond}[random.IntN(4)])
+				s.main.Slow("", []time.Duration{0, 0, 30 * time.Millisecond, 700 * time.Millisecond}[random.IntN(4)])
 				for i := range faults {
 					faults[i].Store(max(random.Int32N(10)-7, 0))
 				}

@@ -6,7 +6,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 )
@@ -39,8 +41,10 @@ type Disk struct {
 	// Intercept, if set, carries out each operation in place of Records.Apply.
 	Intercept func(Records, *storage.Operation) error
 
-	mu      sync.Mutex
-	records Records
+	mu       sync.Mutex
+	records  Records
+	slowPart string
+	delay    time.Duration
 }
 
 // NewDisk returns a disk with a copy of the records.
@@ -57,10 +61,22 @@ func (d *Disk) Records() Records {
 	return maps.Clone(d.records)
 }
 
+// Slow delays each later batch whose first key has the part. Other batches go on meanwhile.
+func (d *Disk) Slow(part string, delay time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.slowPart, d.delay = part, delay
+}
+
 // Batch stops at the first operation that fails.
 func (d *Disk) Batch(_ context.Context, ops ...*storage.Operation) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if delay := d.delay; delay > 0 && strings.Contains(ops[0].Key, d.slowPart) {
+		d.mu.Unlock()
+		time.Sleep(delay)
+		d.mu.Lock()
+	}
 	for _, op := range ops {
 		if d.Intercept == nil {
 			d.records.Apply(op)
