@@ -156,21 +156,29 @@ func (b *bypass) replay(ctx context.Context, take func(n uint64, record []byte))
 	return bytes.Equal(token, twin) && b.readSlots(ctx, token, take), nil
 }
 
-// readSlots ends at the first slot that is absent or of another run, and reports whether it got there.
+// readSlots ends at the first slot that is absent or of another run, and reports whether that is the true end.
+// A run fills its slots from the first, so one of its own further on shows damage.
 func (b *bypass) readSlots(ctx context.Context, token []byte, take func(n uint64, record []byte)) bool {
+	ended := false
 	for from := uint64(0); ; from += recordsPerRead {
 		gets, err := read(ctx, b.second, from, from+recordsPerRead, slotKey)
 		if err != nil {
 			return false
 		}
-		for _, slot := range gets {
+		for i, slot := range gets {
 			data, damage := contents(slot, 0)
 			in := wire.NewReader(data)
-			if !bytes.Equal(in.Bytes(), token) {
-				return damage == nil
+			switch own := bytes.Equal(in.Bytes(), token); {
+			case own && ended, damage != nil && !ended:
+				return false
+			case own:
+				n := in.Uint()
+				take(n, data[in.Pos():])
+			case ended && i == len(gets)-1:
+				return true
+			default:
+				ended = true
 			}
-			n := in.Uint()
-			take(n, data[in.Pos():])
 		}
 	}
 }

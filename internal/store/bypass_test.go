@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
@@ -141,6 +142,21 @@ func TestABypassThatIsLostInACrashIsShownAndNeverReplayedLater(t *testing.T) {
 			assert.Equal(t, "abc", later, name)
 		})
 	}
+}
+
+func TestASlotThatIsAbsentDoesNotPassForTheEndOfTheBypass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, many := newSite(t), strings.Repeat("c", 100)
+		s.main.Slow("", 300*time.Millisecond)
+		s.add(many)
+		sound := s.files.Crash()
+		for slot := range len(many) - 1 {
+			s.files = sound.Crash()
+			require.NoError(t, s.files["bypass"].Delete(t.Context(), fmt.Sprintf("slot/%08x", slot)))
+			_, _, state := s.afterACrash()
+			require.Equal(t, "ab"+many[:slot]+"?", state)
+		}
+	})
 }
 
 // Both files fail now and then, before or after a write takes effect, and the main one pauses.
