@@ -43,7 +43,7 @@ func (f *files) Close(ctx context.Context) error {
 type bypass struct {
 	// second is nil if there is no such file.
 	main, second storage.Client
-	// token is this process's, once both files have it. inherited says that the main file has an earlier one.
+	// token is this process's, once both files have it. inherited says that the main file may have an earlier one.
 	token            []byte
 	inherited, tried bool
 	// unsure says that a write failed, and may have left a record that would hide its successor.

@@ -159,6 +159,64 @@ func TestASlotThatIsAbsentDoesNotPassForTheEndOfTheBypass(t *testing.T) {
 	})
 }
 
+func TestTheBypassOfEarlierStateIsNeverReplayedIntoNewState(t *testing.T) {
+	for name, begin := range map[string]func(*testing.T, storetest.Directory) *store.Store{
+		"the earlier state has no checkpoint": func(t *testing.T, files storetest.Directory) *store.Store {
+			require.NoError(t, files[""].Delete(t.Context(), "manifest"))
+			s, err := store.Open(t.Context(), files[""], 2)
+			require.NoError(t, err)
+			return s
+		},
+		"it was set aside while the disk failed": func(t *testing.T, files storetest.Directory) *store.Store {
+			s, _, err := load(t, files[""])
+			require.NoError(t, err)
+			files[""].Intercept = func(storetest.Records, *storage.Operation) error { return syscall.EIO }
+			require.Error(t, s.SetAside(t.Context(), 2))
+			files[""].Intercept = nil
+			return s
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newSite(t)
+			s.main.Slow("", 300*time.Millisecond)
+			s.add("123")
+			s.files = s.files.Crash()
+			fresh := begin(t, s.files)
+			require.NoError(t, checkpoint(t, fresh, []byte("x")), name)
+			_, _, state := s.afterACrash()
+			assert.Equal(t, "x", state, name)
+
+			require.NoError(t, fresh.Append(t.Context(), []byte("y")), name)
+			_, _, state = s.afterACrash()
+			assert.Equal(t, "xy", state, name)
+		})
+	}
+}
+
+// State that was set aside for a wrong clock opens again, if the clock is put right before it is replaced.
+func TestStateThatOpensAgainWithoutItsBypassIsNotWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t)
+		require.NoError(t, s.Mark(t.Context(), true))
+		s.main.Slow("", 300*time.Millisecond)
+		s.add("123")
+		restarted, left, _ := s.afterACrash()
+		require.NoError(t, restarted.SetAside(t.Context(), 2))
+		left[""].Intercept = func(records storetest.Records, op *storage.Operation) error {
+			if op.Type == storage.Set {
+				return syscall.ENOSPC
+			}
+			records.Apply(op)
+			return nil
+		}
+		require.Error(t, checkpoint(t, restarted, []byte("x")))
+
+		s.files = left
+		again, _, state := s.afterACrash()
+		assert.Equal(t, state == "ab123", again.IsWhole(t.Context()), "it holds %s", state)
+	})
+}
+
 // Both files fail now and then, before or after a write takes effect, and the main one pauses.
 func TestNoMixOfPausesFailuresAndCrashesLosesAnAcknowledgedRecord(t *testing.T) {
 	for seed := range uint64(20) {

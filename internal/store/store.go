@@ -90,6 +90,8 @@ func Open(ctx context.Context, client storage.Client, epoch uint64) (*Store, err
 		}
 	}
 	s.journal, s.manifest, s.next = m, m, m.journalFrom
+	// An empty store has no Replay to look for a token.
+	s.bypass.inherited = s.IsEmpty()
 	return s, err
 }
 
@@ -217,6 +219,11 @@ func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wir
 			return 0, err
 		}
 	}
+	if s.IsEmpty() {
+		if err := s.dropInheritedToken(ctx); err != nil {
+			return 0, err
+		}
+	}
 	m := s.manifest
 	m.generation, m.chunks, m.journalFrom = m.generation+1, 0, position
 	var size int64
@@ -232,6 +239,17 @@ func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wir
 		return 0, errors.Join(err, s.deleteChunks(ctx, m))
 	}
 	return size, s.commit(ctx, m)
+}
+
+// dropInheritedToken comes before an epoch's first checkpoint. Slots do not name their epoch, so those of
+// earlier state would be replayed into it.
+func (s *Store) dropInheritedToken(ctx context.Context) error {
+	s.appending.Lock()
+	defer s.appending.Unlock()
+	if !s.bypass.inherited {
+		return nil
+	}
+	return retry(ctx, s.client, "deleting", storage.DeleteOperation(tokenKey))
 }
 
 func (s *Store) commit(ctx context.Context, m manifest) error {
@@ -288,10 +306,11 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 func (s *Store) SetAside(ctx context.Context, epoch uint64) error {
 	s.manifest = manifest{epoch: max(epoch, s.manifest.epoch+1)}
 	s.journal, s.next = s.manifest, 0
-	s.bypass.owed, s.bypass.inherited = nil, false
+	s.bypass.owed, s.bypass.inherited, s.knowsMark = nil, true, false
 	s.bypass.lacksFrom.Store(0)
 	damaged := storage.GetOperation(manifestKey)
-	err := do(ctx, s.client, storage.DeleteOperation(tokenKey), damaged)
+	// Until a checkpoint replaces it, the old state may open again, and without its bypass.
+	err := do(ctx, s.client, storage.DeleteOperation(wholeKey), damaged)
 	if err == nil {
 		err = do(ctx, s.client, storage.SetOperation(setAsideKey, damaged.Value))
 	}
