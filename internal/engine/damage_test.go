@@ -12,8 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/workledger/workledger/internal/engine"
 	"github.com/workledger/workledger/internal/engine/enginetest"
 	"github.com/workledger/workledger/internal/store"
 	"github.com/workledger/workledger/internal/store/storetest"
@@ -284,4 +288,39 @@ func TestWhatAStorageFileThatDoesNotOpenLeadsTo(t *testing.T) {
 	require.NoError(t, err)
 	assert.NoError(t, again.Status().StorageErr, "the second file is sound")
 	assert.Equal(t, r.Writer(), again.Writer())
+}
+
+func TestABypassFileThatDoesNotOpenIsLoggedWithTheCause(t *testing.T) {
+	for name, c := range map[string]struct {
+		opening error
+		// cause is empty if nothing is logged.
+		message, cause string
+	}{
+		"sound":      {},
+		"damaged":    {errors.New("invalid database"), "was replaced", "invalid database; the file was set aside for one whose name ends in _bypass_2"},
+		"unreadable": {syscall.EIO, "cannot be opened", syscall.EIO.Error()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			core, logs := observer.New(zap.WarnLevel)
+			settings, files := componenttest.NewNopTelemetrySettings(), storetest.Directory{}
+			settings.Logger = zap.New(core)
+			e, err := engine.New(quickConfig(), settings, start)
+			require.NoError(t, err)
+			client, err := e.Connect(t.Context(), func(file string) (storage.Client, error) {
+				if file == "bypass" && c.opening != nil {
+					return nil, c.opening
+				}
+				return files.Open(file)
+			}, start)
+			require.NoError(t, err)
+			require.NoError(t, errors.Join(e.Status().StorageErr, e.Close(t.Context(), start), client.Close(t.Context())))
+			if c.cause == "" {
+				assert.Empty(t, logs.All())
+				return
+			}
+			require.Len(t, logs.All(), 1)
+			assert.Contains(t, logs.All()[0].Message, c.message)
+			assert.Contains(t, logs.All()[0].ContextMap()["error"], c.cause)
+		})
+	}
 }

@@ -28,6 +28,11 @@ func (e *Engine) Connect(ctx context.Context, open store.Opener, now time.Time) 
 	} else if err != nil {
 		return nil, err
 	}
+	if replaced, cause := store.BypassTrouble(client); replaced {
+		e.logger.Warn("The bypass file is damaged, and was replaced", zap.Error(cause))
+	} else if cause != nil {
+		e.logger.Warn("The bypass file cannot be opened. Until the next start, batches wait for the main file", zap.Error(cause))
+	}
 	return client, e.restore(ctx, client, damage, evidence.At(now))
 }
 

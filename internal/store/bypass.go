@@ -32,10 +32,15 @@ const (
 // files is the main file's client, with the bypass for Open to find.
 type files struct {
 	storage.Client
-	bypass storage.Client
+	// bypass is nil if it did not open. trouble is why not, or why it is a new file.
+	bypass  storage.Client
+	trouble error
 }
 
 func (f *files) Close(ctx context.Context) error {
+	if f.bypass == nil {
+		return f.Client.Close(ctx)
+	}
 	return errors.Join(f.Client.Close(ctx), f.bypass.Close(ctx))
 }
 

@@ -73,10 +73,20 @@ func Connect(ctx context.Context, open Opener) (client storage.Client, damage, e
 		return nil, damage, err
 	}
 	// Replay finds out whether anything was lost with a bypass that does not open, or is new.
-	if bypass, _, failure := openFile(ctx, open, bypassName); failure == nil {
-		client = &files{client, bypass}
+	bypass, bypassDamage, failure := openFile(ctx, open, bypassName)
+	if failure != nil {
+		return &files{client, nil, failure}, damage, nil
 	}
-	return client, damage, nil
+	return &files{client, bypass, bypassDamage}, damage, nil
+}
+
+// BypassTrouble returns what kept the bypass of Connect's client from opening, and whether a new file took its place.
+func BypassTrouble(client storage.Client) (replaced bool, cause error) {
+	both, is := client.(*files)
+	if !is || both.trouble == nil {
+		return false, nil
+	}
+	return both.bypass != nil, both.trouble
 }
 
 func openFile(ctx context.Context, open Opener, stem string) (client storage.Client, damage, err error) {
