@@ -9,9 +9,10 @@ import (
 
 // Map holds pointers by number. The zero value is empty.
 type Map[T any] struct {
+	// cells has room past the last home for every key, so that a search never wraps.
 	cells []cell[T]
 	count int
-	// shift leaves as many bits of a hash as number the cells.
+	// shift leaves as many bits of a hash as number the homes.
 	shift int
 }
 
@@ -25,26 +26,30 @@ func Address[T any](object *T) uint64 { return uint64(uintptr(unsafe.Pointer(obj
 
 // Get returns a key's value, or nil.
 func (m *Map[T]) Get(key uint64) *T {
-	if m.count == 0 {
-		return nil
+	for i := m.home(key); i < uint64(len(m.cells)); i++ {
+		if c := m.cells[i]; c.key == key || c.value == nil {
+			return c.value
+		}
 	}
-	return m.cell(key).value
+	return nil
 }
+
+func (m *Map[T]) home(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> (m.shift & 63) }
 
 // cell returns the key's cell, or the empty one that it would take.
 func (m *Map[T]) cell(key uint64) *cell[T] {
-	for i := int(key * 0x9e3779b97f4a7c15 >> (m.shift & 63)); ; i++ {
-		if c := &m.cells[i&(len(m.cells)-1)]; c.key == key || c.value == nil {
-			return c
-		}
+	i := m.home(key)
+	for m.cells[i].key != key && m.cells[i].value != nil {
+		i++
 	}
+	return &m.cells[i]
 }
 
 // Put sets a key's value, which must not be nil.
 func (m *Map[T]) Put(key uint64, value *T) {
-	if old := m.cells; 4*m.count >= len(old) {
-		m.cells = make([]cell[T], max(2*len(old), 16))
-		m.shift = bits.LeadingZeros64(uint64(len(m.cells) - 1))
+	if old := m.cells; 5*m.count >= len(old) {
+		homes := max(8*m.count, 16)
+		m.cells, m.shift = make([]cell[T], homes+homes/4), bits.LeadingZeros64(uint64(homes-1))
 		for _, c := range old {
 			if c.value != nil {
 				*m.cell(c.key) = c
