@@ -76,7 +76,7 @@ const millisecond = pcommon.Timestamp(time.Millisecond)
 func (m *Metrics) observe(request *metricsRequest, q *ledger.Queue) {
 	series := m.queues[q.Key]
 	if series == nil {
-		series = &queueSeries{key: q.Key, since: q.Since}
+		series = newQueueSeries(q)
 		m.queues[q.Key] = series
 		// A queue that returns, after a restart or a long rest, gets no zero: one between two equal
 		// counts would read as new findings.
@@ -91,9 +91,10 @@ func (m *Metrics) observe(request *metricsRequest, q *ledger.Queue) {
 
 // queueSeries is what the series of one queue remember between cuts.
 type queueSeries struct {
-	key   ledger.QueueKey
-	since evidence.Time
-	seen  pcommon.Timestamp
+	key        ledger.QueueKey
+	attributes pcommon.Map
+	since      evidence.Time
+	seen       pcommon.Timestamp
 	// The counters are high-water marks: a backend would take a step back for a restart from zero.
 	accepted   int64
 	settled    [ledger.NumEndings]int64
@@ -102,6 +103,12 @@ type queueSeries struct {
 	// Each verdict and gap that the queue has had keeps its series, at zero.
 	conservation, starvation []verdict.Verdict
 	gaps                     []verdict.Reason
+}
+
+func newQueueSeries(q *ledger.Queue) *queueSeries {
+	s := &queueSeries{key: q.Key, attributes: pcommon.NewMap(), since: q.Since}
+	putQueue(s.attributes, &q.Key)
+	return s
 }
 
 func (s *queueSeries) advance(q *ledger.Queue) {

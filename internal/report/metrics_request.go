@@ -60,7 +60,7 @@ func newMetricsRequest(writer string, now pcommon.Timestamp) *metricsRequest {
 	describeWriter(writer, resource.Resource(), scope.Scope())
 	return &metricsRequest{
 		data: data, list: scope.Metrics(), metrics: map[*instrument]pmetric.Metric{},
-		now: now, series: &queueSeries{}, at: now,
+		now: now, series: newQueueSeries(&ledger.Queue{}), at: now,
 	}
 }
 
@@ -126,7 +126,7 @@ func (r *metricsRequest) tally(of *instrument, counts *verdict.Tally) {
 	for _, label := range findingLabels {
 		var sum int64
 		for i, n := range counts {
-			if withoutReason(verdict.Accusations[i]) == label {
+			if n != 0 && withoutReason(verdict.Accusations[i]) == label {
 				sum += n
 			}
 		}
@@ -165,6 +165,7 @@ func (r *metricsRequest) histogram(h *ledger.Histogram) {
 	point := r.metric(startDelay).Histogram().DataPoints().AppendEmpty()
 	point.SetStartTimestamp(pcommon.Timestamp(r.series.since))
 	r.place(point)
+	point.ExplicitBounds().EnsureCapacity(len(ledger.StartDelayBounds))
 	for _, bound := range ledger.StartDelayBounds {
 		point.ExplicitBounds().Append(bound.Seconds())
 	}
@@ -188,11 +189,15 @@ type dataPoint interface {
 	Attributes() pcommon.Map
 }
 
+// maxLabels is the most attributes that a point has beside those of its queue.
+const maxLabels = 2
+
 // place gives a point its time, flags and queue.
 func (r *metricsRequest) place(point dataPoint) {
 	point.SetTimestamp(r.at)
 	point.SetFlags(r.flags)
-	putQueue(point.Attributes(), &r.series.key)
+	point.Attributes().EnsureCapacity(r.series.attributes.Len() + maxLabels)
+	r.series.attributes.CopyTo(point.Attributes())
 	r.size += pointBytes + keyBytes(&r.series.key)
 }
 
