@@ -150,24 +150,32 @@ type clockGuard struct {
 }
 
 func (g *clockGuard) Add(o *evidence.Observation) {
+	if o.At < g.earliest || o.At > g.latest || lastsTooLong(o) || o.Flags.Has(evidence.Restamped) {
+		g.mend(o)
+	} else if isLive(o) {
+		g.live, g.newest = g.live+1, max(g.newest, o.At)
+	}
+	g.sink.Add(o)
+}
+
+func lastsTooLong(o *evidence.Observation) bool {
+	return o.At-o.Start > evidence.Time(farOff) && o.Start != 0
+}
+
+// isLive is false for snapshots, depths and keepalives, which are the Collector's own doing and go on when telemetry stops.
+func isLive(o *evidence.Observation) bool { return o.Kind < evidence.Depth }
+
+func (g *clockGuard) mend(o *evidence.Observation) {
 	if o.At < g.earliest || o.At > g.latest {
 		restamp(o, g.now)
 	}
-	if o.Start != 0 && o.At.Since(o.Start) > farOff {
+	if lastsTooLong(o) {
 		o.Start = o.At
 		o.Flags |= evidence.Restamped
 	}
-	// Snapshots, depths and keepalives are the Collector's own doing, and go on when telemetry stops.
-	isLive := o.Kind < evidence.Depth
-	if isLive {
+	if g.restamped++; isLive(o) {
 		g.live++
 	}
-	if o.Flags.Has(evidence.Restamped) {
-		g.restamped++
-	} else if isLive {
-		g.newest = max(g.newest, o.At)
-	}
-	g.sink.Add(o)
 }
 
 // restamp moves an observation to another time, together with the times that its clock gave.

@@ -70,14 +70,18 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 		for enough := 4*len(s.tickets) + stretch; next < len(s.due) && len(s.tickets) < enough; next++ {
 			s.open(next, cut)
 		}
-		s.sort(s.tickets)
+		ties := s.sort(s.tickets)
 		ready := len(s.tickets)
 		if most = max(most, ready); next < len(s.due) {
 			ready, _ = slices.BinarySearchFunc(s.tickets, s.due[next].begins(), func(t ticket, at evidence.Time) int {
 				return cmp.Compare(t.order, int64(at))
 			})
 		}
-		s.pass(settleTies(s.tickets[:ready], s.byDigest), most > 8*stretch, apply)
+		inOrder := s.tickets[:ready]
+		if ties {
+			inOrder = settleTies(inOrder, s.byDigest)
+		}
+		s.pass(inOrder, most > 8*stretch, apply)
 		s.tickets = slices.Delete(s.tickets, 0, ready)
 	}
 	if cap(s.tickets) > 4*(most+stretch) {
@@ -90,10 +94,10 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 // open adds the tickets of a due parcel.
 func (s *sorter) open(number int, cut evidence.Time) {
 	p := s.due[number]
+	s.readAhead += touch(p.batch.Bytes())
 	if p.sources == nil {
 		p.sources = s.sources.Sources(&p.batch)
 	}
-	s.readAhead += touch(p.batch.Bytes())
 	tickets, after := s.tickets, p.doneThrough
 	for at, position := range p.batch.Positions() {
 		if at > after && at <= cut {
@@ -109,11 +113,15 @@ func (s *sorter) pass(tickets []ticket, cold bool, apply func([]evidence.Observa
 		if cold {
 			s.readAhead += s.touchRecords(block)
 		}
-		for i, t := range block {
-			p := s.due[t.parcel]
-			p.batch.Decode(t.position, p.sources, &s.block[i])
-		}
+		s.decode(block)
 		apply(s.block[:len(block)])
+	}
+}
+
+func (s *sorter) decode(block []ticket) {
+	for i := range min(len(block), len(s.block)) {
+		p := s.due[block[i].parcel]
+		p.batch.Decode(block[i].position, p.sources, &s.block[i])
 	}
 }
 
@@ -145,7 +153,9 @@ func (s *sorter) byDigest(tickets []ticket) []ticket {
 		_, body := s.record(t)
 		tickets[i].order = int64(body[0])<<55 | int64(xxhash.Sum64(body)>>9)
 	}
-	s.sort(tickets)
+	if !s.sort(tickets) {
+		return tickets
+	}
 	return settleTies(tickets, s.byContents)
 }
 

@@ -1,6 +1,9 @@
 package engine
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // ticket stands for one observation while they are put in order.
 type ticket struct {
@@ -19,17 +22,21 @@ type ticketSorter struct {
 // fewTickets are quickest sorted by insertion.
 const fewTickets = 24
 
-func (s *ticketSorter) sort(tickets []ticket) {
+// sort reports whether any two tickets have one order.
+func (s *ticketSorter) sort(tickets []ticket) (ties bool) {
 	s.distribute(tickets)
-	for i := 1; i < len(tickets); i++ {
-		if t := tickets[i]; t.order < tickets[i-1].order {
-			j := i
-			for ; j > 0 && tickets[j-1].order > t.order; j-- {
-				tickets[j] = tickets[j-1]
-			}
-			tickets[j] = t
+	latest := int64(math.MinInt64)
+	for i, t := range tickets {
+		if t.order > latest {
+			latest = t.order
+			continue
 		}
+		for ; i > 0 && tickets[i-1].order > t.order; i-- {
+			tickets[i] = tickets[i-1]
+		}
+		tickets[i], ties = t, ties || i > 0 && tickets[i-1].order == t.order
 	}
+	return ties
 }
 
 // distribute brings each ticket within fewTickets of its place.
@@ -37,35 +44,47 @@ func (s *ticketSorter) distribute(tickets []ticket) {
 	if len(tickets) <= fewTickets {
 		return
 	}
-	least, most := tickets[0].order, tickets[0].order
-	for i := range tickets {
-		least, most = min(least, tickets[i].order), max(most, tickets[i].order)
-	}
+	least, most := bounds(tickets)
 	if least == most {
 		return
 	}
-	shift := max(bits.Len64(uint64(most-least))-bits.Len(uint(len(tickets)/2)), 0) & 63
+	shift := max(bits.Len64(uint64(most-least))-bits.Len(uint(len(tickets)/2)), 0)
 	depth, buckets := len(s.ends), int(uint64(most-least)>>shift)+1
 	s.ends = append(s.ends, make([]uint32, buckets)...)
 	s.spare = append(s.spare[:0], tickets...)
-	ends, crowded := s.ends[depth:], uint32(0)
-	for i := range tickets {
-		ends[uint64(tickets[i].order-least)>>shift]++
-	}
-	for i, sum := 0, uint32(0); i < len(ends); i++ {
-		crowded = max(crowded, ends[i])
-		ends[i], sum = sum, sum+ends[i]
-	}
-	for _, t := range s.spare {
-		end := &ends[uint64(t.order-least)>>shift]
-		tickets[*end] = t
-		*end++
-	}
+	ends := s.ends[depth:]
+	crowded := scatter(tickets, s.spare, ends, least, uint(shift))
 	for i, from := 0, uint32(0); crowded > fewTickets && i < len(ends); i++ {
 		s.distribute(tickets[from:ends[i]])
 		from = ends[i]
 	}
 	s.ends = s.ends[:depth]
+}
+
+func bounds(tickets []ticket) (least, most int64) {
+	least, most = math.MaxInt64, math.MinInt64
+	for _, t := range tickets {
+		least, most = min(least, t.order), max(most, t.order)
+	}
+	return least, most
+}
+
+// scatter copies tickets to their buckets. It leaves the end of each in ends, and returns the size of the largest.
+func scatter(to, from []ticket, ends []uint32, least int64, shift uint) (crowded uint32) {
+	shift &= 63
+	for _, t := range from {
+		ends[uint64(t.order-least)>>shift]++
+	}
+	var sum uint32
+	for i, size := range ends {
+		ends[i], sum, crowded = sum, sum+size, max(crowded, size)
+	}
+	for _, t := range from {
+		end := &ends[uint64(t.order-least)>>shift]
+		place := *end
+		to[place], *end = t, place+1
+	}
+	return crowded
 }
 
 // settleTies replaces each run of sorted tickets that have one order with the start of it that breakTie leaves.
