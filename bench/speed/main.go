@@ -19,7 +19,7 @@ import (
 
 var (
 	messages  = flag.Int("messages", 1<<20, "distinct messages in the main case, a multiple of 1024")
-	rounds    = flag.Int("rounds", 3, "repeats, of which the median is given")
+	rounds    = flag.Int("rounds", 3, "repeats, of which the median is given; five times as many against span_metrics and service_graph")
 	only      = flag.String("only", "", "a regular expression that picks among peers, memory, web, cuts, collector, and each untuned case")
 	collector = flag.String("collector", "../../bin/otelcol-workledger", "the distribution's binary")
 	oneTrial  = flag.String("trial", "", "run one trial, given as JSON, and print its result")

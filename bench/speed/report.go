@@ -19,8 +19,12 @@ func (f figure) String() string {
 
 // interleave takes each measurement in turn, round after round.
 func interleave(measurements ...func() float64) []figure {
+	return interleaveFor(*rounds, measurements...)
+}
+
+func interleaveFor(rounds int, measurements ...func() float64) []figure {
 	figures := make([]figure, len(measurements))
-	for range *rounds {
+	for range rounds {
 		for i, take := range measurements {
 			figures[i] = append(figures[i], take())
 		}
@@ -94,16 +98,18 @@ func report(picked *regexp.Regexp) {
 
 func reportPeers(n int) {
 	withoutSettles := added(trial{serviceGraph, noSettleShape, n, 1})
-	f := interleave(
-		added(trial{workLedger, mainShape, n, 1}),
+	own := added(trial{workLedger, mainShape, n, 1})
+	// These are quick, and lie closer to their limits than one round does to the next.
+	f := interleaveFor(5**rounds,
+		own,
 		// Its cost is spread over all three spans of a message, though it is shown two.
 		func() float64 { return withoutSettles() * 2 / 3 },
 		added(trial{spanMetrics, mainShape, n, 1}),
-		added(trial{tailSampling, mainShape, n, 1}),
 	)
 	compare("ns per span, against service_graph (settle spans hidden)", f[0], f[1], 0.5, 0.25)
 	compare("ns per span, against span_metrics", f[0], f[2], 1, 0.5)
-	fmt.Printf("| ns per span, against tail_sampling | %s | %s | %.2f | | | |\n", f[0], f[3], f[0].value()/f[3].value())
+	f = interleave(own, added(trial{tailSampling, mainShape, n, 1}))
+	fmt.Printf("| ns per span, against tail_sampling | %s | %s | %.2f | | | |\n", f[0], f[1], f[0].value()/f[1].value())
 }
 
 func reportUntuned(picked *regexp.Regexp, n int) {
