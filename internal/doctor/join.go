@@ -43,7 +43,7 @@ func (j *joiner) mark(hash uint64, where side) {
 
 func (j *joiner) markContext(c evidence.Context, where side) {
 	if !c.IsZero() {
-		j.mark(xxhash.Sum64(append(c.Trace[:], c.Span[:]...)), where)
+		j.mark(xxhash.Sum64(c.Bytes().Append(nil)), where)
 	}
 }
 

@@ -21,9 +21,11 @@ type Builder struct {
 	sources               quickmap.Map[tableRow]
 	sourceBytes, newBytes int
 	// rows are the sources of this batch.
-	rows        []*tableRow
-	table       []byte
+	rows  []*tableRow
+	table []byte
+	// records has used bytes in use.
 	records     []byte
+	used        int
 	scratch     []byte
 	count       int
 	first, last Time
@@ -39,33 +41,40 @@ type tableRow struct {
 // Add encodes one observation.
 func (b *Builder) Add(o *Observation) {
 	row := b.sources.Get(quickmap.Address(o.Source))
-	if row == nil || row.number == 0 {
-		row = b.addRow(row, o)
+	if row == nil || row.number == 0 || len(b.records)-b.used < len(window{}) {
+		row = b.prepare(row, o)
 	}
 	b.count++
 	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
-
-	headAt := len(b.records)
-	if cap(b.records)-headAt < len(window{}) {
-		b.records = slices.Grow(b.records, len(window{}))
-	}
-	w := (*window)(b.records[headAt:cap(b.records)])
+	w := windowAt(b.records, b.used)
 	binary.LittleEndian.PutUint64(w[:], uint64(o.At))
-	size, rest := w.putBody(o)
-	if b.records = b.records[:headAt+size]; rest != 0 {
-		b.records = appendRest(b.records, rest, o)
-	}
-	source, size := row.number-1, len(b.records)-headAt-shortHead
-	if source|size < 0x80 {
-		b.records[headAt+9], b.records[headAt+8] = byte(size), byte(source)
+	n, rest := w.putBody(o)
+	if source := row.number - 1; rest == 0 && source < 0x80 {
+		w[8], w[9] = byte(source), byte(n-shortHead)
+		b.used += n
 	} else {
-		b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], uint64(source)), uint64(size))
-		b.records = slices.Replace(b.records, headAt+8, headAt+shortHead, b.scratch...)
+		b.addRest(source, n, rest, o)
 	}
 }
 
-// addRow puts an observation's source in the batch's table. known is its row if it has one.
-func (b *Builder) addRow(known *tableRow, o *Observation) *tableRow {
+// addRest ends a record of which putBody wrote n bytes.
+func (b *Builder) addRest(source, n int, rest byte, o *Observation) {
+	records := appendRest(b.records[:b.used+n], rest, o)
+	b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], uint64(source)), uint64(len(records)-b.used-shortHead))
+	if len(b.scratch) == 2 {
+		copy(records[b.used+8:], b.scratch)
+	} else {
+		records = slices.Replace(records, b.used+8, b.used+shortHead, b.scratch...)
+	}
+	b.records, b.used = records[:cap(records)], len(records)
+}
+
+// prepare makes room for an observation, and puts its source in the batch's table. known is its row if it has one.
+func (b *Builder) prepare(known *tableRow, o *Observation) *tableRow {
+	b.records = slices.Grow(b.records[:b.used], len(window{}))
+	if b.records = b.records[:cap(b.records)]; known != nil && known.number != 0 {
+		return known
+	}
 	if known == nil {
 		known = b.addSource(o.Source)
 	}
@@ -99,7 +108,7 @@ func (s *Source) texts() [10]*string {
 func (b *Builder) Len() int { return b.count }
 
 // Size returns roughly the bytes that Finish would give.
-func (b *Builder) Size() int { return len(b.table) + len(b.records) }
+func (b *Builder) Size() int { return len(b.table) + b.used }
 
 // HeldBytes returns roughly what the builder keeps between batches.
 func (b *Builder) HeldBytes() int { return b.sourceBytes + cap(b.table) + cap(b.records) }
@@ -107,9 +116,9 @@ func (b *Builder) HeldBytes() int { return b.sourceBytes + cap(b.table) + cap(b.
 // Finish returns the batch, which shares nothing with the builder, and empties the builder.
 func (b *Builder) Finish() Batch {
 	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.rows)))
-	buffer := newBuffer(len(head) + b.Size())
+	buffer := newBuffer(len(head) + b.Size() + len(window{}))
 	batch := Batch{
-		buffer: buffer, data: append(append(append(*buffer, head...), b.table...), b.records...), recordsAt: len(head) + len(b.table),
+		buffer: buffer, data: append(append(append(*buffer, head...), b.table...), b.records[:b.used]...), recordsAt: len(head) + len(b.table),
 		count: b.count, first: b.first, last: b.last, newSourceBytes: b.newBytes,
 	}
 	for _, row := range b.rows {
@@ -119,12 +128,13 @@ func (b *Builder) Finish() Batch {
 		b.sources, b.sourceBytes, b.rows = quickmap.Map[tableRow]{}, 0, nil
 	}
 	b.rows = b.rows[:0]
-	b.table, b.records, b.count, b.newBytes = b.table[:0], b.records[:0], 0, 0
+	b.table, b.used, b.count, b.newBytes = b.table[:0], 0, 0, 0
 	return batch
 }
 
 // Batch is a checked, immutable run of encoded observations, in no particular order.
 type Batch struct {
+	// data has a window's room past its end, which is read but means nothing.
 	data []byte
 	// buffer is the pooled memory behind data, if it is that.
 	buffer      *[]byte
@@ -135,7 +145,7 @@ type Batch struct {
 	newSourceBytes int
 }
 
-// ParseBatch checks bytes that came from storage or another process, and keeps them.
+// ParseBatch checks bytes that came from storage or another process, and may keep them.
 func ParseBatch(data []byte) (Batch, error) {
 	in := wire.NewReader(data)
 	if version := in.Byte(); version != FormatVersion {
@@ -145,13 +155,16 @@ func ParseBatch(data []byte) (Batch, error) {
 	for range sources {
 		in.Bytes()
 	}
+	if cap(data)-len(data) < len(window{}) {
+		data = append(make([]byte, 0, len(data)+len(window{})), data...)
+	}
 	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
 	var o Observation
 	sound := in.Err() == nil && uint64(len(data)) <= math.MaxUint32
 	for position := batch.recordsAt; sound && position < len(data); {
 		at, source, body, end := readRecord(data, position)
 		o = Observation{At: at, Aliases: o.Aliases[:0]}
-		sound = source < uint64(sources) && readBody(data[body:end], &o)
+		sound = source < uint64(sources) && isSound(data, body, end, &o)
 		position, batch.count = end, batch.count+1
 		batch.first, batch.last = min(batch.first, at), max(batch.last, at)
 	}
@@ -214,14 +227,18 @@ func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
 // Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
 	o.Clear()
-	head := (*[shortHead]byte)(b.data[position:])
-	body := int(position) + shortHead
-	source, end := uint64(head[8]), body+int(head[9])
-	if o.At = Time(binary.LittleEndian.Uint64(head[:])); head[8]|head[9] >= 0x80 {
-		_, source, body, end = readRecord(b.data, int(position))
+	start := int(position)
+	w := windowAt(b.data, start)
+	source := uint64(w[8])
+	if o.At = Time(binary.LittleEndian.Uint64(w[:])); w[8]|w[9] >= 0x80 {
+		_, source, start, _ = readRecord(b.data, start)
+		start -= shortHead
+		w = windowAt(b.data, start)
 	}
 	o.Source = sources[source]
-	readBody(b.data[body:end], o)
+	if n, rest := w.takeBody(o); rest != 0 {
+		readRest(b.data[start+n:], rest, o)
+	}
 }
 
 // Replay sends every observation to a sink, in the batch's order.

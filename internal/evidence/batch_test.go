@@ -27,7 +27,7 @@ var rows = []evidence.Row{
 	{
 		ID: evidence.TextID(strings.Repeat("long", 50), evidence.WorkID), State: evidence.RowBlocked, Class: "bulk", Attempt: 2,
 		AcceptedAt: 1, EligibleAt: 2, LeaseExpiresAt: 3, Dependency: evidence.Dependency{Kind: "approval", Owner: "finance", Deadline: 4},
-		Creation: evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{2}},
+		Creation: evidence.Context{Trace: evidence.TraceID{Low: 1}, Span: 2},
 	},
 }
 
@@ -38,7 +38,7 @@ func observations() kept {
 		Worker: "w", Route: "r", Traits: evidence.Log | evidence.NamesAlike,
 	}
 	context := func(n byte) evidence.Context {
-		return evidence.Context{Trace: evidence.TraceID{n, 15: n}, Span: evidence.SpanID{7: n}}
+		return evidence.Context{Trace: evidence.TraceIDOf([16]byte{n, 15: n}), Span: evidence.SpanIDOf([8]byte{7: n})}
 	}
 	page := &evidence.Page{Snapshot: "s", Number: 2, Total: 3, Skew: time.Second, TerminalSince: 9, Failed: true}
 	for i := range rows {
@@ -49,7 +49,7 @@ func observations() kept {
 		{
 			Source: full, At: math.MaxInt64, Start: 1, Kind: evidence.Processed, Outcome: evidence.Unknown, Flags: evidence.Restamped | evidence.Reported,
 			Threshold: math.MaxUint16, Attempt: 3, ID: evidence.TextID("0a1b2c3d-0000-4000-8000-00000000000f", evidence.MessageID),
-			Aliases: []evidence.ID{evidence.PositionID("3", 99), rows[1].ID}, Self: context(1), Parent: evidence.SpanID{2}, Link: context(3),
+			Aliases: []evidence.ID{evidence.PositionID("3", 99), rows[1].ID}, Self: context(1), Parent: 2, Link: context(3),
 			Count: evidence.UnknownCount, Offset: 100, EnqueuedAt: 6, EligibleAt: 7, LeaseExpiresAt: 8, Dependency: &rows[1].Dependency, Slots: 9, Active: 4,
 		},
 		{Source: full, At: -3, Kind: evidence.SnapshotPage, Page: page},

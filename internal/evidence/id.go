@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"strconv"
 	"strings"
@@ -34,7 +33,7 @@ const (
 
 // ID is a whole work id. The common shapes pack into 16 bytes without loss, and each text has one packing.
 type ID struct {
-	Packed [16]byte
+	Packed Wide
 	Long   string
 	Form   Form
 	Role   Role
@@ -49,19 +48,27 @@ func TextID(text string, role Role) (id ID) {
 // Pack is TextID in place, for an id that is zero.
 func (id *ID) Pack(text string, role Role) {
 	switch n := len(text); {
+	case n == 36:
+		id.Packed, id.Form = packUUID(text)
 	case n == 0:
 		return
-	case n <= len(id.Packed):
-		id.Form = Form(copy(id.Packed[:], text))
-	case n == 36:
-		id.Form = id.packUUID(text)
+	case n <= maxPlain:
+		id.Packed, id.Form = packPlain(text), Form(n)
 	case n <= 32 && n%2 == 0:
-		id.Form = id.packHex(text)
+		id.Packed, id.Form = packHex(text)
 	}
 	if id.Form == NoID {
-		id.Packed, id.Form, id.Long = [16]byte{}, LongForm, text
+		id.Form, id.Long = LongForm, text
 	}
 	id.Role = role
+}
+
+const maxPlain = 16
+
+func packPlain[T string | []byte](text T) Wide {
+	var b [maxPlain]byte
+	copy(b[:], text)
+	return wideAt(b[:])
 }
 
 // IntID packs a number as its decimal text, so that 42 and "42" are one id.
@@ -78,12 +85,10 @@ func PositionID(partition string, offset int64) ID {
 
 // bytesID is TextID without an allocation for short text.
 func bytesID(text []byte, role Role) ID {
-	id := ID{Role: role}
-	if len(text) > len(id.Packed) {
+	if len(text) > maxPlain {
 		return TextID(string(text), role)
 	}
-	id.Form = Form(copy(id.Packed[:], text))
-	return id
+	return ID{Packed: packPlain(text), Form: Form(len(text)), Role: role}
 }
 
 // IsZero reports whether the id is absent.
@@ -91,11 +96,12 @@ func (id *ID) IsZero() bool { return id.Form == NoID }
 
 // String returns the text that was packed.
 func (id ID) String() string {
+	packed := id.Packed.bytes()
 	switch id.Form {
 	case LongForm:
 		return id.Long
 	case formUUID, formUpperUUID:
-		h := hex.EncodeToString(id.Packed[:])
+		h := hex.EncodeToString(packed[:])
 		text := h[:8] + "-" + h[8:12] + "-" + h[12:16] + "-" + h[16:20] + "-" + h[20:]
 		if id.Form == formUpperUUID {
 			return strings.ToUpper(text)
@@ -103,9 +109,9 @@ func (id ID) String() string {
 		return text
 	}
 	if id.Form > formHex {
-		return hex.EncodeToString(id.Packed[:id.Form.size()])
+		return hex.EncodeToString(packed[:id.Form.size()])
 	}
-	return string(id.Packed[:id.Form])
+	return string(packed[:id.Form])
 }
 
 // size returns how many bytes of Packed the form uses.
@@ -138,37 +144,40 @@ func init() {
 	}
 }
 
-// unhex packs four digits into two bytes, and returns the cases that they may be in.
-func unhex(packed, digits []byte) (cases uint16) {
-	first, second := hexPairs[binary.LittleEndian.Uint16(digits)], hexPairs[binary.LittleEndian.Uint16(digits[2:])]
-	packed[0], packed[1] = byte(first), byte(second)
-	return first & second
+func pairAt(text string, at int) uint64 {
+	return uint64(hexPairs[uint16(text[at])|uint16(text[at+1])<<8])
 }
 
-// packHex and packUUID return NoID for other text, and may then have changed Packed.
-func (id *ID) packHex(text string) Form {
-	cases := uint16(lowerCase)
+// packHex and packUUID return zeros for other text.
+func packHex(text string) (Wide, Form) {
+	var packed [16]byte
+	cases := uint64(lowerCase)
 	for i := range len(text) / 2 {
-		pair := hexPairs[uint16(text[2*i])|uint16(text[2*i+1])<<8]
-		id.Packed[i], cases = byte(pair), cases&pair
+		pair := pairAt(text, 2*i)
+		packed[i], cases = byte(pair), cases&pair
 	}
 	if cases == 0 {
-		return NoID
+		return Wide{}, NoID
 	}
-	return formHex + Form(len(text)/2)
+	return wideAt(packed[:]), formHex + Form(len(text)/2)
 }
 
-func (id *ID) packUUID(text string) Form {
-	p, b := id.Packed[:], []byte(text[:36])
-	if b[8] != '-' || b[13] != '-' || b[18] != '-' || b[23] != '-' {
-		return NoID
+func packUUID(text string) (Wide, Form) {
+	const each = 0x0001000100010001
+	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+		return Wide{}, NoID
 	}
-	switch cases := unhex(p, b) & unhex(p[2:], b[4:]) & unhex(p[4:], b[9:]) & unhex(p[6:], b[14:]) &
-		unhex(p[8:], b[19:]) & unhex(p[10:], b[24:]) & unhex(p[12:], b[28:]) & unhex(p[14:], b[32:]); {
-	case cases&lowerCase != 0:
-		return formUUID
-	case cases&upperCase != 0:
-		return formUpperUUID
+	// Each word has every other byte of one half, with its cases above it.
+	a := pairAt(text, 0) | pairAt(text, 4)<<16 | pairAt(text, 9)<<32 | pairAt(text, 14)<<48
+	b := pairAt(text, 2) | pairAt(text, 6)<<16 | pairAt(text, 11)<<32 | pairAt(text, 16)<<48
+	c := pairAt(text, 19) | pairAt(text, 24)<<16 | pairAt(text, 28)<<32 | pairAt(text, 32)<<48
+	d := pairAt(text, 21) | pairAt(text, 26)<<16 | pairAt(text, 30)<<32 | pairAt(text, 34)<<48
+	packed := Wide{a&(0xff*each) | b&(0xff*each)<<8, c&(0xff*each) | d&(0xff*each)<<8}
+	switch notIn := ^(a & b & c & d); {
+	case notIn&(lowerCase*each) == 0:
+		return packed, formUUID
+	case notIn&(upperCase*each) == 0:
+		return packed, formUpperUUID
 	}
-	return NoID
+	return Wide{}, NoID
 }

@@ -108,27 +108,6 @@ const (
 // Has reports whether any flag of other is set.
 func (f Flags) Has(other Flags) bool { return f&other != 0 }
 
-// TraceID is a W3C trace id.
-type TraceID [16]byte
-
-// SpanID is a W3C span id.
-type SpanID [8]byte
-
-// IsZero reports whether the id is absent.
-func (s SpanID) IsZero() bool { return s == SpanID{} }
-
-// Context names one span. A trace id alone never identifies work.
-type Context struct {
-	Trace TraceID
-	Span  SpanID
-}
-
-// IsZero reports whether the context is absent.
-func (c *Context) IsZero() bool { return c.Span.IsZero() }
-
-// Is is ==, without the call that the compiler would make.
-func (c *Context) Is(other *Context) bool { return c.Span == other.Span && c.Trace == other.Trace }
-
 // UnknownCount is the Count of a send that may carry any number of messages.
 const UnknownCount = -1
 

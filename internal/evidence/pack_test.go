@@ -22,7 +22,7 @@ func TestAnyByteInAnyPlaceSurvivesPacking(t *testing.T) {
 				text := []byte(model)
 				text[at] = byte(b)
 				id := evidence.TextID(string(text), evidence.WorkID)
-				if id.String() != string(text) || id.Form == evidence.LongForm && id.Packed != [16]byte{} {
+				if id.String() != string(text) || id.Form == evidence.LongForm && id.Packed != (evidence.Wide{}) {
 					t.Fatalf("%q was packed as %+v", text, id)
 				}
 			}

@@ -21,9 +21,11 @@ const (
 	partRare
 )
 
-// window looks onto the start of a record or its body, and past it. Any place that at gives has room for a part, so that
+// window looks onto a record, as if it had a short head, and past it. Any place that at gives has room for a part, so that
 // the compiler checks no bounds.
 type window [128 + contextBytes]byte
+
+func windowAt(data []byte, start int) *window { return (*window)(data[start : start+len(window{})]) }
 
 func (w *window) at(n int) []byte { return w[n&127:][:contextBytes] }
 
@@ -31,20 +33,21 @@ func (w *window) at(n int) []byte { return w[n&127:][:contextBytes] }
 // it stopped, and the parts that are left for appendRest.
 func (w *window) putBody(o *Observation) (n int, rest byte) {
 	var parts byte
+	_ = *w
 	if n = shortHead + 2; o.Flags != 0 {
 		binary.LittleEndian.PutUint16(w[n:], uint16(o.Flags))
 		parts, n = partFlags, n+2
 	}
 	if !o.Self.IsZero() {
-		putContext(w.at(n), &o.Self)
+		o.Self.put(w.at(n))
 		parts, n = parts|partSelf, n+contextBytes
 	}
 	if !o.Parent.IsZero() {
-		*(*SpanID)(w.at(n)) = o.Parent
-		parts, n = parts|partParent, n+len(o.Parent)
+		binary.LittleEndian.PutUint64(w.at(n), uint64(o.Parent))
+		parts, n = parts|partParent, n+8
 	}
 	if !o.Link.IsZero() {
-		putContext(w.at(n), &o.Link)
+		o.Link.put(w.at(n))
 		parts, n = parts|partLink, n+contextBytes
 	}
 	if !o.ID.IsZero() {
@@ -86,51 +89,47 @@ func appendRest(b []byte, parts byte, o *Observation) []byte {
 	return b
 }
 
-// readBody fills a zeroed observation whose At is set, and reports whether the body is sound. It may
-// look at the bytes within b's capacity.
-func readBody(b []byte, o *Observation) bool {
-	var w *window
-	if cap(b) >= len(w) {
-		w = (*window)(b[:cap(b)])
-	} else {
-		w = &window{}
-		copy(w[:], b)
-	}
-	parts, n := w[1], 2
-	o.Kind, o.Outcome = Kind(w[0]>>4), Outcome(w[0]&15)
+// takeBody is the reverse of putBody, for a zeroed observation whose At is set.
+func (w *window) takeBody(o *Observation) (n int, rest byte) {
+	parts, n := w[shortHead+1], shortHead+2
+	o.Kind, o.Outcome = Kind(w[shortHead]>>4), Outcome(w[shortHead]&15)
 	if parts&partFlags != 0 {
-		o.Flags, n = Flags(binary.LittleEndian.Uint16(w[2:])), 4
+		o.Flags, n = Flags(binary.LittleEndian.Uint16(w[n:])), n+2
 	}
 	if parts&partSelf != 0 {
-		readContext(w.at(n), &o.Self)
-		n += contextBytes
+		o.Self, n = contextAt(w.at(n)), n+contextBytes
 	}
 	if parts&partParent != 0 {
-		o.Parent, n = SpanID(w.at(n)), n+len(o.Parent)
+		o.Parent, n = SpanID(binary.LittleEndian.Uint64(w.at(n))), n+8
 	}
 	if parts&partLink != 0 {
-		readContext(w.at(n), &o.Link)
-		n += contextBytes
+		o.Link, n = contextAt(w.at(n)), n+contextBytes
 	}
 	if parts&partID != 0 {
 		n += takeID(w.at(n), &o.ID)
 	}
-	if o.Kind == 0 || o.Kind >= kindEnd || o.Outcome >= outcomeEnd {
+	if rest = parts & (partStart | partNumbers | partRare); o.ID.Form == LongForm {
+		return n, rest | partID
+	}
+	if took, size := wire.ShortUint(binary.LittleEndian.Uint64(w.at(n))); size <= 8 && parts&partStart != 0 {
+		o.Start, rest, n = o.At-Time(took), rest&^partStart, n+size
+	}
+	return n, rest
+}
+
+// isSound reads a record's body into a zeroed observation, and reports whether it is one that Decode can read.
+func isSound(data []byte, body, end int, o *Observation) bool {
+	if end-body < 2 {
 		return false
 	}
-	if took, size := wire.ShortUint(binary.LittleEndian.Uint64(w.at(n))); size <= 8 && parts&partStart != 0 && o.ID.Form != LongForm {
-		o.Start, parts, n = o.At-Time(took), parts&^partStart, n+size
-	}
-	if parts >= partStart || o.ID.Form == LongForm {
-		return n <= len(b) && readRest(b[n:], parts, o)
-	}
-	return n <= len(b) && o.Kind != SnapshotPage
+	n, rest := windowAt(data, body-shortHead).takeBody(o)
+	return o.Kind != 0 && o.Kind < kindEnd && o.Outcome < outcomeEnd && n-shortHead <= end-body && readRest(data[body+n-shortHead:end], rest, o)
 }
 
 // readRest is the reverse of appendRest.
 func readRest(b []byte, parts byte, o *Observation) bool {
 	in := wire.NewReader(b)
-	if o.ID.Form == LongForm {
+	if parts&partID != 0 {
 		o.ID.Long = in.Text()
 	}
 	if parts&partStart != 0 {
@@ -217,7 +216,8 @@ var packings = func() (all [64]struct {
 
 // putID needs 17 bytes of room, and returns how many it used.
 func putID(room []byte, id *ID) int {
-	room[0], *(*[16]byte)(room[1:]) = byte(id.Form)<<2|byte(id.Role>>1), id.Packed
+	room[0] = byte(id.Form)<<2 | byte(id.Role>>1)
+	id.Packed.put(room[1:])
 	return packings[id.Form&63].size
 }
 
@@ -225,8 +225,7 @@ func putID(room []byte, id *ID) int {
 func takeID(b []byte, id *ID) int {
 	p := &packings[b[0]>>2]
 	id.Form, id.Role = Form(b[0]>>2), 1<<min(b[0]&3, 2)
-	binary.LittleEndian.PutUint64(id.Packed[:], binary.LittleEndian.Uint64(b[1:])&p.low)
-	binary.LittleEndian.PutUint64(id.Packed[8:], binary.LittleEndian.Uint64(b[9:])&p.high)
+	id.Packed = Wide{binary.LittleEndian.Uint64(b[1:]) & p.low, binary.LittleEndian.Uint64(b[9:]) & p.high}
 	return p.size
 }
 
@@ -252,21 +251,6 @@ func readID(in *wire.Reader, id *ID) {
 	if takeID(room[:], id); id.Form == LongForm {
 		id.Long = in.Text()
 	}
-}
-
-const contextBytes = 24
-
-func putContext(room []byte, c *Context) {
-	*(*TraceID)(room), *(*SpanID)(room[16:]) = c.Trace, c.Span
-}
-
-func appendContext(b []byte, c *Context) []byte {
-	return append(append(b, c.Trace[:]...), c.Span[:]...)
-}
-
-func readContext(b []byte, c *Context) {
-	c.Trace = TraceID(b)
-	c.Span = SpanID(b[16:])
 }
 
 func appendDependency(b []byte, d *Dependency) []byte {

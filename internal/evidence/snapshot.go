@@ -67,7 +67,7 @@ func AppendRow(rows []byte, r *Row) []byte {
 	if r.Creation.IsZero() {
 		return append(rows, 0)
 	}
-	return appendContext(append(rows, 1), &r.Creation)
+	return r.Creation.Bytes().Append(append(rows, 1))
 }
 
 // ReadRows yields the rows that AppendRow wrote, through one reused Row, and stops at damage.
@@ -83,7 +83,7 @@ func ReadRows(rows []byte) iter.Seq[*Row] {
 			r.AcceptedAt, r.EligibleAt, r.LeaseExpiresAt = Time(in.Int()), Time(in.Int()), Time(in.Int())
 			r.Dependency = readDependency(&in)
 			if in.Byte() != 0 {
-				readContext(in.Fixed(contextBytes), &r.Creation)
+				r.Creation = contextAt(in.Fixed(contextBytes))
 			}
 			if in.Err() != nil || r.ID.IsZero() || !yield(&r) {
 				return

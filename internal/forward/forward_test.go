@@ -75,7 +75,7 @@ func TestAnObservationArrivesWhole(t *testing.T) {
 	sent := evidence.Observation{
 		Source: &evidence.Source{System: "rabbitmq", Traits: evidence.HidesOutcome}, Kind: evidence.Processed, Outcome: evidence.Retry,
 		At: 20, Start: 10, Flags: evidence.ProducerUnsampled | evidence.LinksDropped, Threshold: 7, Attempt: 2,
-		ID: evidence.TextID("order-7", evidence.WorkID), Link: evidence.Context{Span: evidence.SpanID{1}},
+		ID: evidence.TextID("order-7", evidence.WorkID), Link: evidence.Context{Span: 1},
 	}
 	got := unpack(t, packAll(forward.NewFront(nil), epoch, sent))["rabbitmq"][0]
 	got.Source = sent.Source

@@ -37,8 +37,7 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	}
 	var k clues
 	k.Observation, k.scope = o, b.scope
-	k.creation = *creation
-	k.contexts[0] = *creation
+	k.creation, k.contexts[0] = creation, creation
 	refusals := l.stats.Refused
 	head, group := l.identify(&k)
 	if head == 0 && group == nil {
@@ -59,7 +58,7 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 		return
 	}
 	for _, member := range slices.Clone(group.members) {
-		if l.isMember(member, &k.creation) {
+		if l.isMember(member, k.creation) {
 			l.acceptMessage(member, &k, b)
 			head = member
 		}
@@ -88,11 +87,11 @@ func (l *Ledger) countEarlyMembers(head ref, count int64) (most int) {
 	return most
 }
 
-func creationOfSend(o *evidence.Observation) *evidence.Context {
+func creationOfSend(o *evidence.Observation) evidence.Context {
 	if o.Link.IsZero() {
-		return &o.Self
+		return o.Self
 	}
-	return &o.Link
+	return o.Link
 }
 
 func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {

@@ -1,8 +1,8 @@
 package ledger
 
 import (
-	"encoding/binary"
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -39,13 +39,13 @@ func (p *progress) countFailure() {
 	}
 }
 
-func traceDigest(t *evidence.TraceID) uint16 {
-	return uint16((binary.LittleEndian.Uint64(t[:]) ^ binary.BigEndian.Uint64(t[8:])>>1) * 0x9e3779b97f4a7c15 >> 48)
+func traceDigest(t evidence.TraceID) uint16 {
+	return uint16((t.Low ^ bits.ReverseBytes64(t.High)>>1) * 0x9e3779b97f4a7c15 >> 48)
 }
 
 func (l *Ledger) remember(r ref, p *progress, o *evidence.Observation) {
 	if !p.has(ranOnce) {
-		p.span, p.parent, p.trace, p.started = o.Self.Span, o.Parent, traceDigest(&o.Self.Trace), o.Began()
+		p.span, p.parent, p.trace, p.started = o.Self.Span, o.Parent, traceDigest(o.Self.Trace), o.Began()
 	}
 	if !o.Self.IsZero() && !o.Flags.Has(evidence.Reported) {
 		if slot := l.deliveries.put(o.Self.Span); slot.value == 0 {
@@ -67,7 +67,7 @@ func (p *progress) isRemembered(o *evidence.Observation) bool {
 	// Redeliveries that share a trace share their parent, the creation context; nested spans never do.
 	encloses := o.Began() <= p.started && p.changed <= o.At
 	enclosed := p.started <= o.Began() && o.At <= p.changed
-	return (enclosed || encloses) && o.Parent != p.parent && traceDigest(&o.Self.Trace) == p.trace &&
+	return (enclosed || encloses) && o.Parent != p.parent && traceDigest(o.Self.Trace) == p.trace &&
 		(o.Attempt == 0 || o.Attempt == p.attempts)
 }
 

@@ -77,8 +77,18 @@ func (s *saved) times(list ...*evidence.Time) {
 }
 
 func (s *saved) context(c *evidence.Context) {
+	s.wide((*evidence.Wide)(&c.Trace))
+	wire.Fixed(s.Codec, &c.Span)
+}
+
+func (s *saved) contextBytes(c *evidence.ContextBytes) {
 	s.Raw(c.Trace[:])
 	s.Raw(c.Span[:])
+}
+
+func (s *saved) wide(w *evidence.Wide) {
+	wire.Fixed(s.Codec, &w.Low)
+	wire.Fixed(s.Codec, &w.High)
 }
 
 func (s *saved) topology() {
@@ -201,7 +211,7 @@ func (s *saved) queue(slot **queue, c *consumer) {
 	exemplar := &q.startDelay.Exemplar
 	s.times(&exemplar.At)
 	wire.Number(s.Codec, &exemplar.Delay)
-	s.context(&exemplar.Context)
+	s.contextBytes(&exemplar.Context)
 	s.crew(&q.crew)
 	if wire.Optional(s.Codec, &q.own) {
 		s.snapshots(q.own)
@@ -358,7 +368,7 @@ func (s *saved) spanCaches() {
 			wire.Fixed(s.Codec, &slot.span)
 			if wire.Number(s.Codec, &slot.value); s.Reading() {
 				s.Check(!ofEntries || ref(slot.value) <= s.entries.last || slot.value == ambiguous && c == &s.deliveries)
-				c.slot(slot.span).value = slot.value
+				c.put(slot.span).value = slot.value
 			}
 		})
 	}
@@ -368,7 +378,7 @@ func (s *saved) finding(f *Finding) {
 	q := &f.Queue
 	s.Texts(&f.ID, (*string)(&f.State), (*string)(&f.Verdict.Name), (*string)(&f.Verdict.Reason), (*string)(&f.Verdict.Confidence),
 		&q.System, &q.Namespace, &q.Queue, &q.Group, &q.Class, &f.Work.ID)
-	s.context(&f.Work.Context)
+	s.contextBytes(&f.Work.Context)
 	s.times(&f.AcceptedAt, &f.EvidenceAt, &f.OpenedAt, &f.ChangedAt)
 	wire.Number(s.Codec, &f.Attempts)
 	s.Check(slices.Contains(verdict.Accusations[:], f.Verdict))

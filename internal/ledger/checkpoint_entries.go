@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"encoding/binary"
-
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/verdict"
 	"github.com/workledger/workledger/internal/wire"
@@ -33,7 +31,7 @@ func (s *saved) message(head ref) {
 	for r, e := range s.accounts(head) {
 		// The stored totals count the entry where it was, and the policy may have changed since.
 		s.routeOf(e).queue.count(e, s.peekProgress(e), -1)
-		s.file(r)
+		s.file(r, e)
 	}
 }
 
@@ -86,10 +84,10 @@ func (s *saved) name(n *name) {
 	case n.form == evidence.LongForm:
 		text := n.textRef()
 		if s.textPart(&text); s.Reading() {
-			binary.LittleEndian.PutUint32(n.packed[:], uint32(text))
+			n.packed.Low = uint64(text)
 		}
 	case n.form != evidence.NoID:
-		s.Raw(n.packed[:])
+		s.wide(&n.packed)
 	}
 }
 
@@ -127,8 +125,8 @@ func (s *saved) nearTimes(base evidence.Time, list ...*evidence.Time) {
 
 func (s *saved) progressPart(r ref, p *progress, e *entry) {
 	s.nearTimes(e.accepted, &p.changed, &p.settledAt, &p.started)
-	s.Raw(p.span[:])
-	s.Raw(p.parent[:])
+	wire.Fixed(s.Codec, &p.span)
+	wire.Fixed(s.Codec, &p.parent)
 	wire.Number(s.Codec, &p.trace, &p.attempts)
 	wire.Number(s.Codec, &p.marks)
 	wire.Number(s.Codec, (*uint8)(&p.phase), &p.failures, &p.ackAttempt)

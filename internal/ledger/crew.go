@@ -122,8 +122,9 @@ func (w *crew) noteRun(took time.Duration, now evidence.Time, p *policy.Policy) 
 			w.longestRun[1] = 0
 		}
 	}
-	w.longestRun[0] = max(w.longestRun[0], min(took, p.WriteOffAfter))
-	w.lastRuns = [...]time.Duration{min(took, p.WriteOffAfter), w.lastRuns[0], w.lastRuns[1], w.lastRuns[2]}
+	took, runs := min(took, p.WriteOffAfter), &w.lastRuns
+	w.longestRun[0] = max(w.longestRun[0], took)
+	runs[0], runs[1], runs[2], runs[3] = took, runs[0], runs[1], runs[2]
 }
 
 // usualRun is the second longest of the latest runs, so that one outlier counts for nothing.
@@ -222,7 +223,7 @@ func (l *Ledger) noteStartDelay(e *entry, p *progress, o *evidence.Observation) 
 	h.Counts[bucket]++
 	h.SumSeconds += float64(delay) / float64(time.Second)
 	if (h.Exemplar.At <= l.previous || delay > h.Exemplar.Delay) && !e.creation.IsZero() {
-		h.Exemplar = Exemplar{o.At, delay, e.creation}
+		h.Exemplar = Exemplar{o.At, delay, e.creation.Bytes()}
 	}
 }
 

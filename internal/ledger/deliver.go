@@ -18,7 +18,7 @@ func (l *Ledger) handle(o *evidence.Observation, b *binding, expected *expectati
 	}
 	var k clues
 	k.Observation, k.scope, k.consumer = o, b.scope, c
-	if e := expected.entry; e.is(isHead) && e.name.scope == b.scope.id && !o.ID.IsZero() && l.spells(&e.name, &o.ID) {
+	if e := expected.entry; e != nil && e.is(isHead) && e.name.scope == b.scope.id && !o.ID.IsZero() && l.spells(&e.name, &o.ID) {
 		k.named = expected.likely
 	}
 	r := l.messageOf(&k)
@@ -125,12 +125,12 @@ func (l *Ledger) meet(k *clues, b *binding) ref {
 	bare := k.creation.IsZero()
 	if nameless && bare {
 		// Only the delivering span can name it.
-		if head, _ := l.findContext(&k.Self); head != 0 {
+		if head, _ := l.findContext(k.Self); head != 0 {
 			return head
 		}
 		k.creation = k.Self
 	}
-	if taken, group := l.findContext(&k.creation); taken != 0 || group != nil {
+	if taken, group := l.findContext(k.creation); taken != 0 || group != nil {
 		return 0 // There was no room for another member of its batch.
 	}
 	in := l.holdingRoute(b, c, k.Source.Class)

@@ -249,21 +249,13 @@ func (l *Ledger) headOf(r ref) ref {
 }
 
 // newMessage opens a nameless entry, or returns zero at the memory limit.
-func (l *Ledger) newMessage(in *route, at evidence.Time) ref {
-	r, e := l.newEntry(in)
-	if r != 0 {
-		e.accepted, e.flags = at, isHead
-	}
-	return r
-}
-
-func (l *Ledger) newEntry(in *route) (ref, *entry) {
+func (l *Ledger) newMessage(in *route, at evidence.Time) (ref, *entry) {
 	if !l.hasRoom() {
 		l.turnAway(in.queue.consumer)
 		return 0, nil
 	}
 	r, e := l.entries.alloc()
-	e.route, e.next = in.id, r
+	e.route, e.next, e.accepted, e.flags = in.id, r, at, isHead
 	in.entries++
 	l.unfiled = append(l.unfiled, r)
 	return r, e
@@ -271,12 +263,12 @@ func (l *Ledger) newEntry(in *route) (ref, *entry) {
 
 // newAccount gives another queue its own account of a message, or returns zero at the memory limit.
 func (l *Ledger) newAccount(of ref, in *route) ref {
-	r, e := l.newEntry(in)
+	original := l.entries.at(of)
+	r, e := l.newMessage(in, original.accepted)
 	if r == 0 {
 		return 0
 	}
-	original := l.entries.at(of)
-	e.creation, e.name, e.accepted = original.creation, l.copyName(&original.name), original.accepted
+	e.creation, e.name = original.creation, l.copyName(&original.name)
 	e.flags = original.flags & messageFlags
 	e.next, original.next = original.next, r
 	if p, t := l.peek(original); t.firstEligible != 0 {
@@ -308,7 +300,7 @@ func (l *Ledger) drop(r ref) {
 func (l *Ledger) forget(r ref) {
 	e := l.entries.at(r)
 	if e.spot == unfiled {
-		l.file(r)
+		l.file(r, e)
 	}
 	l.keepIfFollowed(r)
 	c := l.routeOf(e).queue.consumer

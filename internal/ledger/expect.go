@@ -16,7 +16,7 @@ const BlockLength = 128
 type expectation struct {
 	// binding is nil if there was none.
 	binding *binding
-	// likely may be a consumer's message, and must be compared whole. If it is zero, so is its entry.
+	// likely may be a consumer's message, and must be compared whole. entry is nil if there is none.
 	likely ref
 	entry  *entry
 }
@@ -24,6 +24,7 @@ type expectation struct {
 // search is one that the observation with a number will make for its message.
 type search struct {
 	in     *index
+	bucket *bucket
 	hash   uint64
 	number int
 }
@@ -32,15 +33,17 @@ type search struct {
 func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]expectation) {
 	var room [BlockLength]search
 	searches := l.fetchBuckets(block, expected, &room)
-	l.guessByContext(block, l.guess(searches, expected), expected)
+	l.guessAgain(block, l.guess(searches, expected), expected)
 
 	sum, found := l.readAhead, expected[:len(block)]
 	for i := range found {
-		sum += found[i].entry.fetch()
+		if e := found[i].entry; e != nil {
+			sum += e.fetch()
+		}
 	}
 	for i := range found {
-		if r := found[i].entry.progress; r != 0 {
-			sum += uint32(l.progress.at(r).phase)
+		if e := found[i].entry; e != nil && e.progress != 0 {
+			sum += uint32(l.progress.at(e.progress).phase)
 		}
 	}
 	// Slots that were freed may lie scattered.
@@ -54,37 +57,37 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 }
 
 // fetch reads both ends of an entry, which lies across two cache lines.
-func (e *entry) fetch() uint32 { return uint32(e.creation.Trace[0]) + uint32(e.flags) }
+func (e *entry) fetch() uint32 { return uint32(e.creation.Trace.Low) + uint32(e.flags) }
 
 // fetchBuckets reads what the indexes and span caches hold for a block, and returns the consumers' searches.
 func (l *Ledger) fetchBuckets(block []evidence.Observation, expected *[BlockLength]expectation, searches *[BlockLength]search) []search {
 	// lines are cache lines, up to four for each observation.
-	var lines [4 * BlockLength]*uint32
+	var lines [4*BlockLength + 4]*uint32
 	block = block[:min(len(block), BlockLength)]
-	n, searched, none := 0, 0, l.entries.at(0)
+	n, searched := uint(0), uint(0)
 	for i := range block {
 		o := &block[i]
 		b := l.bindings.Get(quickmap.Address(o.Source))
-		expected[i] = expectation{binding: b, entry: none}
-		in, packed, rest := &l.byContext, (*[16]byte)(&o.Self.Trace), spanWord(o.Parent)
-		if !o.ID.IsZero() && b != nil && b.scope != nil {
-			in, packed, rest = &l.byID, &o.ID.Packed, uint64(b.scope.id)
-			if o.ID.Form == evidence.LongForm {
-				rest += l.digest(o.ID.Long)
-			}
-		} else if !o.Link.IsZero() {
-			packed, rest = (*[16]byte)(&o.Link.Trace), spanWord(o.Link.Span)
-		}
-		hash := l.hash(packed, rest)
-		next := (*[4]*uint32)(lines[n:])
-		next[0] = &in.first(hash).slots[0]
+		expected[i].binding = b
+		in, hash := &l.byID, uint64(0)
 		switch {
-		case o.Kind == evidence.Accepted:
+		case o.ID.IsZero() || b == nil || b.scope == nil:
+			in, hash = &l.byContext, l.hashContext(likelyCreation(o))
+		case o.ID.Form == evidence.LongForm:
+			hash = l.hashLong(o.ID.Long, b.scope.id)
+		default:
+			hash = l.hash(o.ID.Packed, uint64(b.scope.id))
+		}
+		next, first := (*[4]*uint32)(lines[n%(4*BlockLength):]), in.first(hash)
+		if next[0] = &first.slots[0]; o.Kind == evidence.Accepted {
 			next[1], n = &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0], n+2
 			if !o.Parent.IsZero() {
 				next[2], next[3], n = l.deliveries.line(o.Parent), l.sends.line(o.Parent), n+2
 			}
 			continue
+		}
+		searches[searched%BlockLength], searched = search{in, first, hash, i}, searched+1
+		switch {
 		case o.ID.IsZero():
 			next[1], next[2], next[3], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), l.deliveries.line(o.Link.Span), n+4
 		case o.Kind == evidence.Settled:
@@ -92,7 +95,6 @@ func (l *Ledger) fetchBuckets(block []evidence.Observation, expected *[BlockLeng
 		default:
 			next[1], next[2], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), n+3
 		}
-		searches[searched], searched = search{in, hash, i}, searched+1
 	}
 	sum := l.readAhead
 	for _, line := range lines[:n] {
@@ -102,21 +104,32 @@ func (l *Ledger) fetchBuckets(block []evidence.Observation, expected *[BlockLeng
 	return searches[:searched]
 }
 
-// guessByContext takes the searches that failed. Where producers give no id, a consumer's is never found.
-func (l *Ledger) guessByContext(block []evidence.Observation, failed []search, expected *[BlockLength]expectation) {
+func likelyCreation(o *evidence.Observation) evidence.Context {
+	if o.Link.IsZero() {
+		return o.ParentContext()
+	}
+	return o.Link
+}
+
+// guessAgain takes the searches that failed to the next bucket, or else to the context. Where producers give
+// no id, a consumer's is never found.
+func (l *Ledger) guessAgain(block []evidence.Observation, failed []search, expected *[BlockLength]expectation) {
 	again := failed[:0]
 	for _, s := range failed {
-		if o := &block[s.number]; s.in == &l.byID {
-			context := o.Link
-			if context.IsZero() {
-				context = o.ParentContext()
-			}
-			again = append(again, search{&l.byContext, l.hashContext(&context), s.number})
+		switch {
+		case s.bucket.mayHaveBeenPassedBy(s.hash):
+			s.bucket = &s.in.buckets[s.in.after(s.in.home(s.hash))]
+		case s.in == &l.byID:
+			s.in, s.hash = &l.byContext, l.hashContext(likelyCreation(&block[s.number]))
+			s.bucket = s.in.first(s.hash)
+		default:
+			continue
 		}
+		again = append(again, s)
 	}
 	sum := l.readAhead
 	for _, s := range again {
-		sum += s.in.first(s.hash).slots[0]
+		sum += s.bucket.slots[0]
 	}
 	l.readAhead = sum
 	l.guess(again, expected)
@@ -124,18 +137,19 @@ func (l *Ledger) guessByContext(block []evidence.Observation, failed []search, e
 
 // guess notes the likeliest entry for each search, and returns the searches that have none, in their place.
 func (l *Ledger) guess(searches []search, expected *[BlockLength]expectation) (failed []search) {
-	failed = searches[:0]
-	for _, s := range searches {
-		first := s.in.first(s.hash)
-		if set := first.having(tagOf(s.hash)); set != 0 {
-			if r := first.slots[firstSlot(set)] ^ s.in.value(s.hash, 0); r <= s.in.refMask {
-				expected[s.number].likely, expected[s.number].entry = ref(r), l.entries.at(ref(r))
+	n := 0
+	for i := range searches {
+		s := &searches[i]
+		if set := s.bucket.having(tagOf(s.hash)); set != 0 {
+			if r := s.bucket.slots[firstSlot(set)] ^ s.in.value(s.hash, 0); r <= s.in.refMask {
+				x := &expected[uint(s.number)%BlockLength]
+				x.likely, x.entry = ref(r), l.entries.at(ref(r))
 				continue
 			}
 		}
-		failed = append(failed, s)
+		searches[n], n = *s, n+1
 	}
-	return failed
+	return searches[:n]
 }
 
 // fetchEntries reads entries and their progress ahead. It is safe beside other readers.
@@ -155,7 +169,7 @@ func (l *Ledger) expectRelease(refs []ref) {
 	buckets := make([]*bucket, 0, 2*BlockLength)
 	for _, r := range refs {
 		e := l.entries.at(r)
-		buckets = append(buckets, l.byID.first(l.hashName(&e.name)), l.byContext.first(l.hashContext(&e.creation)))
+		buckets = append(buckets, l.byID.first(l.hashName(&e.name)), l.byContext.first(l.hashContext(e.creation)))
 	}
 	for _, b := range buckets {
 		sum += b.slots[0]

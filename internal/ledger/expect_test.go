@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/binary"
 	"testing"
 	"time"
 
@@ -22,9 +21,9 @@ func TestSteadyWorkAllocatesNothingForEachBlock(t *testing.T) {
 		for i := 0; i < len(block); i += 2 {
 			now += 2
 			send := evidence.Observation{Source: source, At: now, Kind: evidence.Accepted, ID: evidence.IntID(int64(now%1e9), evidence.MessageID)}
-			binary.LittleEndian.PutUint64(send.Self.Span[:], uint64(now))
+			send.Self.Span = evidence.SpanID(now)
 			run := evidence.Observation{Source: source, At: now + 1, Kind: evidence.Processed, Outcome: evidence.Completed, ID: send.ID, Link: send.Self}
-			binary.LittleEndian.PutUint64(run.Self.Span[:], uint64(now+1))
+			run.Self.Span = evidence.SpanID(now + 1)
 			block[i], block[i+1] = send, run
 		}
 		l.Apply(block)

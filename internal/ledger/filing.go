@@ -119,15 +119,18 @@ func (l *Ledger) unlist(r ref, e *entry) {
 	e.spot = unfiled
 }
 
-func (l *Ledger) file(r ref) {
-	e := l.entries.at(r)
+func (l *Ledger) file(r ref, e *entry) {
 	in := l.routeOf(e)
 	spot, key := l.place(r, e, in)
 	if key != e.accepted && e.progress == 0 {
 		l.progressOf(e)
 	}
-	e.spot = spot
 	p, t := l.peek(e)
+	l.fileAt(spot, key, r, e, p, t, in)
+}
+
+func (l *Ledger) fileAt(spot spot, key evidence.Time, r ref, e *entry, p *progress, t *terms, in *route) {
+	e.spot = spot
 	if p != &noProgress {
 		p.key = key
 	}
@@ -169,8 +172,9 @@ const endedLag = 512
 func (l *Ledger) fileEnded(n int) {
 	for _, r := range l.justEnded[:n] {
 		if e := l.entries.at(r); e.spot == unfiled && e.route != 0 && !e.is(isRefused) {
-			if p := l.peekProgress(e); p.hasEnded() && !l.routeOf(e).queue.holds[p.phase-ended] && !isSuspect(e, l.peekTerms(p)) {
-				l.file(r)
+			in := l.routeOf(e)
+			if p, t := l.peek(e); p.has(wasMet) && in.queue.isOver(p) && !isSuspect(e, t) {
+				l.fileAt(spotEnded, endedAt(p, t), r, e, p, t, in)
 			}
 		}
 	}
@@ -180,7 +184,7 @@ func (l *Ledger) fileEnded(n int) {
 func (l *Ledger) flush() {
 	for _, r := range l.unfiled {
 		if e := l.entries.at(r); e.route != 0 && e.spot == unfiled {
-			l.file(r)
+			l.file(r, e)
 		}
 	}
 	l.unfiled = l.unfiled[:0]

@@ -256,7 +256,7 @@ func (l *Ledger) findingID(key findingKey, f *Finding, e *entry) string {
 		about = wire.AppendText(about, text)
 	}
 	if f.Work.ID == "" {
-		about = append(append(about, e.creation.Trace[:]...), e.creation.Span[:]...)
+		about = e.creation.Bytes().Append(about)
 	}
 	about = wire.AppendInt(append(about, byte(key.charge)), int64(f.AcceptedAt))
 	if f.Verdict.Name == verdict.ExpiredLease || f.AcceptedAt == 0 {

@@ -190,7 +190,9 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	side := 1
 	if o.Kind == evidence.Accepted {
 		side = 0
-		c.coverage.trail = max(c.coverage.trail, o.EligibleAt.Since(o.At))
+		if o.EligibleAt != 0 {
+			c.coverage.trail = max(c.coverage.trail, o.EligibleAt.Since(o.At))
+		}
 		if o.Threshold != 0 {
 			g.sampledSendAt = max(g.sampledSendAt, o.At)
 		}
@@ -205,12 +207,17 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	if o.Kind != evidence.SnapshotPage {
 		g.newest[side] = max(g.newest[side], o.At)
 	}
-	if name := o.Source.Route; name != "" && !l.settings.Offline {
-		if g.route == nil || g.route.name != name {
-			l.followRoute(c, name, o.At)
-		}
-		g.route.last = max(g.route.last, o.At)
+	if o.Source.Route != "" && !l.settings.Offline {
+		l.noteRoute(c, o)
 	}
+}
+
+func (l *Ledger) noteRoute(c *consumer, o *evidence.Observation) {
+	g := &c.gaps
+	if g.route == nil || g.route.name != o.Source.Route {
+		l.followRoute(c, o.Source.Route, o.At)
+	}
+	g.route.last = max(g.route.last, o.At)
 }
 
 // reviewGaps brings each consumer's gaps up to the cut.

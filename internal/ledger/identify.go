@@ -52,7 +52,7 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 		if k.contexts[i].IsZero() {
 			continue
 		}
-		head, group := l.findContext(&k.contexts[i])
+		head, group := l.findContext(k.contexts[i])
 		if head == 0 && group == nil {
 			continue
 		}
@@ -105,7 +105,7 @@ func (l *Ledger) findByAliases(k *clues, s *scope) (head ref) {
 }
 
 func (k *clues) confirms(e *entry) bool {
-	return !e.creation.IsZero() && (e.creation.Is(&k.contexts[1]) || e.creation.Is(&k.contexts[0]))
+	return !e.creation.IsZero() && (e.creation == k.contexts[1] || e.creation == k.contexts[0])
 }
 
 func (k *clues) contradicts(e *entry) bool {
@@ -157,7 +157,7 @@ func (l *Ledger) joinContext(head ref, k *clues) {
 		if e.is(isProduced) && k.consumer != nil && !e.creation.IsZero() {
 			break
 		}
-		taken, group := l.findContext(&k.contexts[i])
+		taken, group := l.findContext(k.contexts[i])
 		if twin := l.namelessBehind(k.contexts[i], taken, group); twin != 0 && twin != head {
 			l.absorb(head, twin)
 			return
@@ -192,7 +192,7 @@ func (l *Ledger) joinContext(head ref, k *clues) {
 }
 
 func (l *Ledger) recontext(head ref, c evidence.Context) {
-	taken, group := l.findContext(&c)
+	taken, group := l.findContext(c)
 	l.setContext(head, c, taken, group)
 }
 
@@ -214,7 +214,7 @@ func (l *Ledger) namelessBehind(c evidence.Context, head ref, group *batch) ref 
 
 func (l *Ledger) namelessMember(c evidence.Context, group *batch) ref {
 	for ; group.namedBefore < len(group.members); group.namedBefore++ {
-		if r := group.members[group.namedBefore]; l.isMember(r, &c) && l.entries.at(r).name.form == evidence.NoID {
+		if r := group.members[group.namedBefore]; l.isMember(r, c) && l.entries.at(r).name.form == evidence.NoID {
 			return r
 		}
 	}
@@ -251,7 +251,7 @@ func (l *Ledger) absorb(head, twin ref) {
 func (l *Ledger) behindContext(k *clues, c evidence.Context, head ref, group *batch) ref {
 	model := head
 	if group != nil {
-		model = group.members[slices.IndexFunc(group.members, func(r ref) bool { return l.isMember(r, &c) })]
+		model = group.members[slices.IndexFunc(group.members, func(r ref) bool { return l.isMember(r, c) })]
 	}
 	e, isTaken := l.entries.at(model), false
 	if lane := l.routeOf(e).feed.lane; k.consumer != nil && e.is(isProduced) &&
@@ -321,11 +321,11 @@ func (l *Ledger) addSibling(model ref, group *batch) ref {
 	// Touching the model keeps its queue from being evicted for a new one.
 	original := l.touch(model)
 	in := l.routeOf(original)
-	head := l.newMessage(in, original.accepted)
+	head, e := l.newMessage(in, original.accepted)
 	if head == 0 {
 		return 0
 	}
-	l.entries.at(head).flags |= original.flags & messageFlags
+	e.flags |= original.flags & messageFlags
 	l.setContext(head, original.creation, model, group)
 	if original.is(isProduced) {
 		l.enterLane(head, in.feed.lane, in.partition)
@@ -341,6 +341,10 @@ func (l *Ledger) learnIDs(head ref, k *clues, allNew bool) {
 	if allNew || len(k.Aliases) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
 		l.addID(head, &k.ID, k.scope.id)
 	}
+	l.learnAliases(head, k)
+}
+
+func (l *Ledger) learnAliases(head ref, k *clues) {
 	for i := range k.Aliases {
 		if l.findID(&k.Aliases[i], k.scope.id) == 0 {
 			l.addID(head, &k.Aliases[i], k.scope.id)
@@ -350,13 +354,20 @@ func (l *Ledger) learnIDs(head ref, k *clues, allNew bool) {
 
 // open starts the account of a message that identify did not find.
 func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
-	head := l.newMessage(in, at)
-	if head != 0 {
-		l.learnIDs(head, k, true)
-		if e := l.entries.at(head); !k.creation.IsZero() {
-			e.creation = k.creation
-			l.indexContext(head, e)
+	head, e := l.newMessage(in, at)
+	if head == 0 {
+		return 0
+	}
+	if !k.ID.IsZero() {
+		l.byID.insert(l.hashID(&k.ID, k.scope.id), head, l.entries.last)
+		l.setName(&e.name, &k.ID, k.scope.id)
+		if len(k.Aliases) > 0 {
+			l.learnAliases(head, k)
 		}
+	}
+	if !k.creation.IsZero() {
+		e.creation = k.creation
+		l.indexContext(head, e)
 	}
 	return head
 }
@@ -368,7 +379,7 @@ func (l *Ledger) nextOfBatch(k *clues, group *batch) ref {
 	}
 	for i := group.takenBefore[k.consumer]; i < len(group.members); i++ {
 		head := group.members[i]
-		if !l.isMember(head, &k.contexts[0]) && !l.isMember(head, &k.contexts[1]) {
+		if !l.isMember(head, k.contexts[0]) && !l.isMember(head, k.contexts[1]) {
 			continue
 		}
 		own := l.accountIn(head, k.consumer)

@@ -19,8 +19,9 @@ type index struct {
 	// refMask leaves the spare high bits of a slot to a part of the hash.
 	refMask uint32
 	live    int
-	// A table of up to spareBytes grows fourfold, which halves the work of rebuilding.
+	// Up to spareBytes, a table grows by the factor that leap gives, which spares most of the work of rebuilding.
 	spareBytes int64
+	leap       func() int64
 	// readAhead is a sum like that of expect.
 	readAhead uint32
 	// members appends those among a stretch of the slab's positions, for a rebuild.
@@ -36,9 +37,11 @@ type member struct {
 type bucket struct {
 	// tags hold a byte of each slot's hash, or zero for a free slot.
 	tags [bucketSlots]uint8
-	// passed counts the members that found the bucket full and went on, by two more bits of their hash.
-	passed [4]uint8
-	slots  [bucketSlots]uint32
+	// The first used slots are taken. passed counts the members that found the bucket full and went on,
+	// and passers has a bit for each of them, or of others that came while there were any.
+	used, passed uint8
+	passers      uint16
+	slots        [bucketSlots]uint32
 }
 
 const (
@@ -52,7 +55,9 @@ const (
 // tagOf avoids 1 as well as 0, since having may take a tag for the one that differs in its lowest bit.
 func tagOf(hash uint64) uint64 { return max(hash&0xff, 2) }
 
-func (b *bucket) passedBy(hash uint64) *uint8 { return &b.passed[hash>>8&3] }
+func passerBit(hash uint64) uint16 { return 1 << (hash >> 8 & 15) }
+
+func (b *bucket) mayHaveBeenPassedBy(hash uint64) bool { return b.passers&passerBit(hash) != 0 }
 
 // having returns a set of the slots with a tag, and perhaps others after the first. firstSlot reads it.
 func (b *bucket) having(tag uint64) uint64 {
@@ -75,6 +80,12 @@ func (x *index) first(hash uint64) *bucket { return &x.buckets[x.home(hash)] }
 
 func (x *index) value(hash uint64, r ref) uint32 { return uint32(hash)&^x.refMask | uint32(r) }
 
+// lacks reports whether there is certainly no candidate. It is much quicker than looking for one.
+func (x *index) lacks(hash uint64) bool {
+	b := x.first(hash)
+	return b.having(tagOf(hash)) == 0 && !b.mayHaveBeenPassedBy(hash)
+}
+
 func (x *index) candidates(hash uint64) iter.Seq[ref] {
 	return func(yield func(ref) bool) {
 		home := x.home(hash)
@@ -85,7 +96,7 @@ func (x *index) candidates(hash uint64) iter.Seq[ref] {
 					return
 				}
 			}
-			if i = x.after(i); *b.passedBy(hash) == 0 || i == home {
+			if i = x.after(i); !b.mayHaveBeenPassedBy(hash) || i == home {
 				return
 			}
 		}
@@ -94,28 +105,27 @@ func (x *index) candidates(hash uint64) iter.Seq[ref] {
 
 // insert adds a position that members does not give yet. last is the slab's highest position.
 func (x *index) insert(hash uint64, r, last ref) {
+	b := x.first(hash)
+	if b.used >= bucketSlots || x.isFull() || uint32(r) > x.refMask {
+		b = x.findRoom(hash, r, last)
+	}
+	x.live++
+	slot := b.used
+	b.tags[slot], b.slots[slot], b.used = uint8(tagOf(hash)), x.value(hash, r), slot+1
+}
+
+// findRoom returns a bucket with a free slot.
+func (x *index) findRoom(hash uint64, r, last ref) *bucket {
 	if x.isFull() || uint32(r) > x.refMask {
 		x.grow(last)
 	}
-	x.live++
-	b := x.first(hash)
-	free := b.having(0)
-	if free == 0 {
-		b, free = x.passOn(hash)
-	}
-	slot := firstSlot(free)
-	b.tags[slot], b.slots[slot] = uint8(tagOf(hash)), x.value(hash, r)
-}
-
-// passOn returns the next bucket that has free slots, and those, for a hash whose first is full.
-func (x *index) passOn(hash uint64) (*bucket, uint64) {
 	for i := x.home(hash); ; i = x.after(i) {
 		b := &x.buckets[i]
-		if free := b.having(0); free != 0 {
-			return b, free
+		if b.used < bucketSlots {
+			return b
 		}
-		if passed := b.passedBy(hash); *passed != stuck {
-			*passed++
+		if b.passers |= passerBit(hash); b.passed != stuck {
+			b.passed++
 		}
 	}
 }
@@ -124,7 +134,7 @@ func (x *index) isFull() bool { return x.live >= len(x.buckets)*bucketLoad }
 
 func (x *index) grow(last ref) {
 	n := x.live + 1
-	if x.isFull() && 4*x.heldBytes() <= x.spareBytes {
+	for size := 4 * x.heldBytes(); x.isFull() && size <= min(x.spareBytes, x.leap()*x.heldBytes()); size *= 2 {
 		n *= 2
 	}
 	x.rebuild(n, last)
@@ -135,7 +145,7 @@ func (x *index) rebuild(n int, last ref) {
 	size := max(bits.Len(uint(n/bucketLoad)), 1)
 	x.buckets, x.shift = make([]bucket, 1<<size), uint8(64-size)
 	prefault.Slice(x.buckets)
-	x.refMask = uint32(1<<min(bits.Len32(uint32(last))+2, 32) - 1)
+	x.refMask = uint32(1<<min(max(bits.Len32(uint32(last))+2, size+4), 32) - 1)
 	x.live = 0
 	const stretch = 128
 	block := make([]member, 0, stretch)
@@ -158,19 +168,28 @@ func (x *index) remove(hash uint64, r ref) {
 		b := &x.buckets[i]
 		for set := b.having(tagOf(hash)); set != 0; set &= set - 1 {
 			if slot := firstSlot(set); b.slots[slot] == x.value(hash, r) {
-				b.tags[slot], b.slots[slot] = 0, 0
+				b.used--
+				b.tags[slot], b.slots[slot] = b.tags[b.used], b.slots[b.used]
+				b.tags[b.used] = 0
 				x.live--
 				for ; home != i; home = x.after(home) {
-					if passed := x.buckets[home].passedBy(hash); *passed != stuck {
-						*passed--
-					}
+					x.buckets[home].forgetPasser()
 				}
 				return
 			}
 		}
-		if i = x.after(i); *b.passedBy(hash) == 0 || i == home {
+		if i = x.after(i); !b.mayHaveBeenPassedBy(hash) || i == home {
 			return
 		}
+	}
+}
+
+func (b *bucket) forgetPasser() {
+	if b.passed != stuck {
+		b.passed--
+	}
+	if b.passed == 0 {
+		b.passers = 0
 	}
 }
 

@@ -16,7 +16,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, varying))
 			hashes, last := map[ref]uint64{}, ref(0)
-			x := index{spareBytes: 2048, members: func(list []member, from, through ref) []member {
+			x := index{spareBytes: 2048, leap: func() int64 { return 8 }, members: func(list []member, from, through ref) []member {
 				for r := from; r <= through; r++ {
 					if hash, in := hashes[r]; in {
 						list = append(list, member{hash, r})
@@ -25,7 +25,9 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 				return list
 			}}
 			x.rebuild(0, 0)
-			proposes := func(hash uint64, r ref) bool { return slices.Contains(slices.Collect(x.candidates(hash)), r) }
+			proposes := func(hash uint64, r ref) bool {
+				return !x.lacks(hash) && slices.Contains(slices.Collect(x.candidates(hash)), r)
+			}
 			for step := range 6000 {
 				r := ref(1 + random.IntN(10+step/8))
 				last = max(last, r)

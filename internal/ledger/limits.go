@@ -52,8 +52,6 @@ func (l *Ledger) setUpLimits() {
 	l.fullBytes = l.settings.MaxBytes / 4 * 3
 	l.crowdedBytes = l.fullBytes - l.fullBytes/64
 	l.entries.meter, l.entries.charge = &l.slabBytes, entryBytes
-	// The entry at zero, which is none, can then be looked at.
-	l.entries.addPage()
 	l.progress.meter = &l.slabBytes
 	l.terms.meter, l.terms.charge = &l.slabBytes, l.terms.valueBytes()
 	l.aliases.meter, l.aliases.charge = &l.slabBytes, l.aliases.valueBytes()+8
@@ -107,7 +105,7 @@ func (l *Ledger) makeRoom() {
 	l.unfiled = slices.DeleteFunc(l.unfiled, func(r ref) bool {
 		e := l.entries.at(r)
 		if p := l.peekProgress(e); e.route != 0 && e.spot == unfiled && p.hasEnded() {
-			l.file(r)
+			l.file(r, e)
 		}
 		return e.route == 0 || e.spot != unfiled
 	})

@@ -20,8 +20,8 @@ const maxLookup = 200
 
 func parseQuery(text string) query {
 	q := query{id: evidence.TextID(text, evidence.WorkID)}
-	if raw, err := hex.DecodeString(text); err == nil && len(raw) == len(q.trace) {
-		q.trace = evidence.TraceID(raw)
+	if raw, err := hex.DecodeString(text); err == nil && len(raw) == 16 {
+		q.trace = evidence.TraceIDOf([16]byte(raw))
 		q.isTrace = q.trace != evidence.TraceID{}
 	}
 	return q
@@ -65,7 +65,7 @@ func (l *Ledger) keepIfFollowed(r ref) {
 }
 
 func (l *Ledger) workOf(e *entry) Work {
-	return Work{ID: l.idOf(&e.name).String(), Context: e.creation}
+	return Work{ID: l.idOf(&e.name).String(), Context: e.creation.Bytes()}
 }
 
 func (l *Ledger) itemOf(r ref) Item {
@@ -114,7 +114,7 @@ var (
 func (l *Ledger) timelineOf(e *entry, p *progress, t *terms) (moments []Moment) {
 	add := func(at evidence.Time, what string, span evidence.SpanID) {
 		if at != 0 && what != "" {
-			moments = append(moments, Moment{at, what, span})
+			moments = append(moments, Moment{at, what, span.Bytes()})
 		}
 	}
 	var none evidence.SpanID

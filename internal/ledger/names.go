@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"slices"
@@ -11,7 +10,7 @@ import (
 
 // name is a stored id with its scope. A long id's text is in Ledger.texts, at the position in packed.
 type name struct {
-	packed [16]byte
+	packed evidence.Wide
 	scope  ref
 	form   evidence.Form
 	// roles holds the roles of this id and, in an entry, of its aliases.
@@ -52,7 +51,7 @@ func (l *Ledger) setUpIndexes() {
 	l.byContext.members = func(list []member, from, through ref) []member {
 		for r := from; r <= through; r++ {
 			if e := l.entries.at(r); e.is(contextIndexed) {
-				list = append(list, member{l.hashContext(&e.creation), r})
+				list = append(list, member{l.hashContext(e.creation), r})
 			}
 		}
 		return list
@@ -66,14 +65,23 @@ func (l *Ledger) setUpIndexes() {
 		return list
 	}
 	for _, x := range [...]*index{&l.byID, &l.byContext, &l.byAlias} {
-		x.spareBytes = l.settings.MaxBytes / 32
+		x.spareBytes, x.leap = l.settings.MaxBytes/32, l.indexLeap
 		x.rebuild(0, 0)
 	}
 }
 
+// indexLeap is larger where most work has been delivered: the ledger then grows until its retention is
+// full, while a backlog may stop at any size.
+func (l *Ledger) indexLeap() int64 {
+	if 2*l.progress.live() > l.entries.live() {
+		return 16
+	}
+	return 4
+}
+
 // hash folds two wide products. Its salt is secret, so that no sender can choose ids that collide.
-func (l *Ledger) hash(packed *[16]byte, rest uint64) uint64 {
-	hi, lo := bits.Mul64(binary.LittleEndian.Uint64(packed[:])^l.salt[0], binary.LittleEndian.Uint64(packed[8:])^l.salt[1])
+func (l *Ledger) hash(packed evidence.Wide, rest uint64) uint64 {
+	hi, lo := bits.Mul64(packed.Low^l.salt[0], packed.High^l.salt[1])
 	hi, lo = bits.Mul64(hi^lo^l.salt[2], rest^l.salt[3])
 	return (hi ^ lo) * 0x9e3779b97f4a7c15
 }
@@ -82,28 +90,28 @@ func (l *Ledger) hash(packed *[16]byte, rest uint64) uint64 {
 func (l *Ledger) digest(text string) uint64 { return maphash.String(l.seed, text) }
 
 func (l *Ledger) hashLong(text string, scope ref) uint64 {
-	return l.hash(&[16]byte{}, l.digest(text)+uint64(scope))
+	return l.hash(evidence.Wide{}, l.digest(text)+uint64(scope))
 }
 
 func (l *Ledger) hashID(id *evidence.ID, scope ref) uint64 {
 	if id.Form == evidence.LongForm {
 		return l.hashLong(id.Long, scope)
 	}
-	return l.hash(&id.Packed, uint64(scope))
+	return l.hash(id.Packed, uint64(scope))
 }
 
 func (l *Ledger) hashName(n *name) uint64 {
 	if n.form == evidence.LongForm {
 		return l.hashLong(l.text(n.textRef()), n.scope)
 	}
-	return l.hash(&n.packed, uint64(n.scope))
+	return l.hash(n.packed, uint64(n.scope))
 }
 
-func (l *Ledger) hashContext(c *evidence.Context) uint64 {
-	return l.hash((*[16]byte)(&c.Trace), spanWord(c.Span))
+func (l *Ledger) hashContext(c evidence.Context) uint64 {
+	return l.hash(evidence.Wide(c.Trace), uint64(c.Span))
 }
 
-func (n *name) textRef() ref { return ref(binary.LittleEndian.Uint32(n.packed[:])) }
+func (n *name) textRef() ref { return ref(n.packed.Low) }
 
 // spells reports whether a name is this id, in whatever scope.
 func (l *Ledger) spells(n *name, id *evidence.ID) bool {
@@ -124,7 +132,7 @@ func (l *Ledger) setName(n *name, id *evidence.ID, scope ref) {
 	n.packed = id.Packed
 	n.scope, n.form, n.roles = scope, id.Form, id.Role
 	if id.Form == evidence.LongForm {
-		binary.LittleEndian.PutUint32(n.packed[:], uint32(l.newText(id.Long)))
+		n.packed.Low = uint64(l.newText(id.Long))
 	}
 }
 
@@ -171,6 +179,9 @@ func (l *Ledger) freeText(r *ref) {
 // findID returns the head of the message that has this id in this scope, or zero.
 func (l *Ledger) findID(id *evidence.ID, scope ref) ref {
 	hash := l.hashID(id, scope)
+	if l.byAlias.live == 0 && l.byID.lacks(hash) {
+		return 0
+	}
 	for r := range l.byID.candidates(hash) {
 		if n := &l.entries.at(r).name; n.scope == scope && l.spells(n, id) {
 			return r
@@ -188,19 +199,20 @@ func (l *Ledger) findID(id *evidence.ID, scope ref) ref {
 }
 
 // findContext returns the message or the batch behind a creation context.
-func (l *Ledger) findContext(c *evidence.Context) (ref, *batch) {
-	if c.IsZero() {
+func (l *Ledger) findContext(c evidence.Context) (ref, *batch) {
+	hash := l.hashContext(c)
+	if c.IsZero() || len(l.batches) == 0 && l.byContext.lacks(hash) {
 		return 0, nil
 	}
-	for r := range l.byContext.candidates(l.hashContext(c)) {
-		if l.entries.at(r).creation.Is(c) {
+	for r := range l.byContext.candidates(hash) {
+		if l.entries.at(r).creation == c {
 			return r, nil
 		}
 	}
 	if len(l.batches) == 0 {
 		return 0, nil
 	}
-	return 0, l.batches[*c]
+	return 0, l.batches[c]
 }
 
 // maxAliases bounds the ids of one message: each resend under one work.id can bring a new one.
@@ -255,7 +267,7 @@ func (l *Ledger) setContext(head ref, c evidence.Context, taken ref, group *batc
 }
 
 func (l *Ledger) indexContext(head ref, e *entry) {
-	l.byContext.insert(l.hashContext(&e.creation), head, l.entries.last)
+	l.byContext.insert(l.hashContext(e.creation), head, l.entries.last)
 	e.flags |= contextIndexed
 }
 
@@ -279,7 +291,7 @@ func (l *Ledger) newBatch(c evidence.Context) *batch {
 func (l *Ledger) enrol(group *batch, head ref) {
 	e := l.entries.at(head)
 	if len(group.members) > 2*group.live+16 {
-		group.members = slices.DeleteFunc(group.members, func(r ref) bool { return !l.isMember(r, &e.creation) })
+		group.members = slices.DeleteFunc(group.members, func(r ref) bool { return !l.isMember(r, e.creation) })
 		group.namedBefore, group.takenBefore = 0, nil
 	}
 	e.flags |= inBatch
@@ -288,14 +300,14 @@ func (l *Ledger) enrol(group *batch, head ref) {
 	group.total++
 }
 
-func (l *Ledger) isMember(r ref, c *evidence.Context) bool {
+func (l *Ledger) isMember(r ref, c evidence.Context) bool {
 	e := l.entries.at(r)
-	return e.is(inBatch) && e.creation.Is(c)
+	return e.is(inBatch) && e.creation == c
 }
 
 func (l *Ledger) unindexContext(head ref, e *entry) {
 	if e.is(contextIndexed) {
-		l.byContext.remove(l.hashContext(&e.creation), head)
+		l.byContext.remove(l.hashContext(e.creation), head)
 	}
 	if e.is(inBatch) {
 		group := l.batches[e.creation]

@@ -54,7 +54,7 @@ func TestAnIDThatConsumersGiveToSeveralMessagesStaysWithTheFirst(t *testing.T) {
 	subscription := &evidence.Source{System: "acme", Destination: "billing", Traits: evidence.FanOut}
 	start, id := evidence.At(time.Date(2026, 7, 27, 0, 0, 0, 0, time.UTC)), evidence.TextID("same", evidence.MessageID)
 	context := func(n int) evidence.Context {
-		return evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{byte(n), byte(n >> 8), 1}}
+		return evidence.Context{Trace: evidence.TraceID{Low: 1}, Span: evidence.SpanID(n + 1)}
 	}
 	l := New(Settings{Policies: policy.NewSet(policy.Default(), nil), CutInterval: time.Minute, Lateness: time.Minute, MaxBytes: 1 << 26, MaxQueues: 10})
 	l.Begin(start.Add(time.Minute))
@@ -68,7 +68,7 @@ func TestAnIDThatConsumersGiveToSeveralMessagesStaysWithTheFirst(t *testing.T) {
 	l.Apply([]evidence.Observation{{Source: subscription, At: start.Add(time.Second), Kind: evidence.Settled, Outcome: evidence.Completed, ID: id}})
 	require.Empty(t, l.Finish(false).Findings)
 	for n := range messages {
-		head, _ := l.findContext(new(context(n)))
+		head, _ := l.findContext(context(n))
 		e := l.entries.at(head)
 		require.Equal(t, n == 0, l.peekProgress(e).hasEnded(), n)
 		require.Equal(t, "same", l.workOf(e).ID)

@@ -18,11 +18,11 @@ func (l *Ledger) place(r ref, e *entry, in *route) (spot, evidence.Time) {
 		t = l.termsOf(p)
 		t.strangerAt = p.changed
 	}
-	if p.hasEnded() && !q.holds[p.phase-ended] {
+	if q.isOver(p) {
 		if isSuspect(e, t) {
 			return spotKept, never - 1
 		}
-		return spotEnded, max(p.changed, t.relistedAt)
+		return spotEnded, endedAt(p, t)
 	}
 
 	vouched := max(e.accepted, p.changed, t.eligible, t.deadline, t.leaseExpires)
@@ -38,7 +38,7 @@ func (l *Ledger) place(r ref, e *entry, in *route) (spot, evidence.Time) {
 		l.reviewLease(p, t, q)
 	}
 	switch {
-	case p.hasEnded() && !q.holds[p.phase-ended]:
+	case q.isOver(p):
 		return l.place(r, e, in)
 	case p.hasEnded():
 		return spotHeld, abandonAt
@@ -53,6 +53,12 @@ func (l *Ledger) place(r ref, e *entry, in *route) (spot, evidence.Time) {
 	}
 	return l.placeQueued(e, p, t, q, abandonAt)
 }
+
+// isOver reports whether work has ended in a way that the policy counts as terminal.
+func (q *queue) isOver(p *progress) bool { return p.hasEnded() && !q.holds[p.phase-ended] }
+
+// endedAt is when the retention of ended work begins.
+func endedAt(p *progress, t *terms) evidence.Time { return max(p.changed, t.relistedAt) }
 
 // ripen gives a spot, or the one after it once missing_after has passed.
 func (l *Ledger) ripen(s spot, since evidence.Time, q *queue, abandonAt evidence.Time) (spot, evidence.Time) {

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -15,31 +14,25 @@ type recent struct {
 }
 
 type recentSlot struct {
-	span  uint64
+	span  evidence.SpanID
 	value uint32
 }
 
-func (c *recent) bucket(span uint64) *[4]recentSlot {
-	i, _ := bits.Mul64(span*0x9e3779b97f4a7c15, uint64(len(c.buckets)))
+func (c *recent) bucket(span evidence.SpanID) *[4]recentSlot {
+	i, _ := bits.Mul64(uint64(span)*0x9e3779b97f4a7c15, uint64(len(c.buckets)))
 	return &c.buckets[i]
 }
-
-func spanWord(id evidence.SpanID) uint64 { return binary.LittleEndian.Uint64(id[:]) }
 
 // line points into a span's bucket, or elsewhere if there are none.
 func (c *recent) line(id evidence.SpanID) *uint32 {
 	if c.buckets == nil {
 		return &c.size
 	}
-	return &c.bucket(spanWord(id))[0].value
+	return &c.bucket(id)[0].value
 }
 
 // put returns the slot of a span, which is new if its value is zero.
-func (c *recent) put(id evidence.SpanID) *recentSlot {
-	return c.slot(spanWord(id))
-}
-
-func (c *recent) slot(span uint64) *recentSlot {
+func (c *recent) put(span evidence.SpanID) *recentSlot {
 	if c.buckets == nil {
 		c.buckets = make([][4]recentSlot, c.size)
 	}
@@ -66,7 +59,7 @@ func (c *recent) get(id evidence.SpanID) uint32 {
 }
 
 func (c *recent) search(id evidence.SpanID) uint32 {
-	switch span, b := spanWord(id), c.bucket(spanWord(id)); span {
+	switch b := c.bucket(id); id {
 	case 0:
 	case b[0].span:
 		return b[0].value

@@ -113,7 +113,7 @@ func (x *rowReader) admit(row *evidence.Row, k *clues, class string) ref {
 		s.unjoined = s.unjoined || row.Creation.IsZero()
 		return 0
 	}
-	if taken, group := x.findContext(&k.creation); taken != 0 || group != nil {
+	if taken, group := x.findContext(k.creation); taken != 0 || group != nil {
 		return 0
 	}
 	in := x.holdingRoute(x.binding, c, class)

@@ -7,6 +7,8 @@ import (
 	"github.com/workledger/workledger/internal/verdict"
 )
 
+// Undelivered notices store these types with encoding/gob, so their fields are part of the stored format.
+
 // QueueKey names the unit that gets a verdict.
 type QueueKey struct {
 	System, Namespace, Queue, Group, Class string
@@ -111,7 +113,7 @@ type Workers struct {
 type Work struct {
 	ID string
 	// Context is the producer's span or, for work that has neither that nor an id, the span that delivered it.
-	Context evidence.Context
+	Context evidence.ContextBytes
 }
 
 // StartDelayBounds are the upper bounds of the start delay's buckets.
@@ -132,7 +134,7 @@ type Histogram struct {
 type Exemplar struct {
 	At      evidence.Time
 	Delay   time.Duration
-	Context evidence.Context
+	Context evidence.ContextBytes
 }
 
 // FindingState is where a finding is in its life.
@@ -209,5 +211,5 @@ type Moment struct {
 	// What is a few plain words, such as "accepted" or "absent from a snapshot".
 	What string
 	// Span is set where a span shows the moment.
-	Span evidence.SpanID
+	Span [8]byte
 }

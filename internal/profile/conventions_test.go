@@ -177,7 +177,7 @@ func TestTimesAndContexts(t *testing.T) {
 	assert.Equal(t, evidence.Observation{
 		Source: got[0].Source, At: evidence.At(noon), Start: evidence.At(noon.Add(-time.Second)),
 		Kind: evidence.Processed, Outcome: evidence.Completed, Flags: evidence.ParentIsLocal,
-		Self: evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{0xee}}, Parent: evidence.SpanID{1},
+		Self: evidence.Context{Trace: evidence.TraceID{Low: 1}, Span: 0xee}, Parent: 1,
 	}, got[0])
 	assert.Equal(t, got[1].At, got[1].Start, "a span cannot start after its end")
 	assert.Equal(t, evidence.Time(math.MaxInt64), got[2].At)

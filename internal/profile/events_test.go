@@ -78,7 +78,7 @@ func TestEventTimeAndContext(t *testing.T) {
 	assert.Equal(t, collected{{
 		Source: &evidence.Source{System: "custom", Destination: "jobs", Traits: evidence.Unordered | evidence.FanOut | evidence.NamesAlike},
 		At:     5, Kind: evidence.Accepted, Flags: evidence.Reported, ID: evidence.TextID("a", evidence.WorkID),
-		Self: evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{2}},
+		Self: evidence.Context{Trace: evidence.TraceID{Low: 1}, Span: 2},
 	}}, got)
 }
 

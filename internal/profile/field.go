@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/workledger/workledger/internal/evidence"
 )
 
 // field is one thing that telemetry can say about work. Fields are read in this order.
@@ -68,6 +70,8 @@ var workAttributes = [fieldEnd]string{
 	fieldDependencyOwner: "work.dependency.owner", fieldDependencyDeadline: "work.dependency.deadline",
 	fieldSlots: "work.worker.slots", fieldActive: "work.worker.active",
 }
+
+var idRoles = [fieldEnd]evidence.Role{fieldWorkID: evidence.WorkID, fieldID: evidence.MessageID}
 
 func (f field) namesSource() bool { return f < fieldWorkID }
 

@@ -183,7 +183,7 @@ func describe(o *evidence.Observation) string {
 	text("worker", o.Source.Worker)
 	text("id", o.ID.String())
 	add("aliases", len(o.Aliases) > 0, o.Aliases)
-	add("link", !o.Link.IsZero(), o.Link.Span[0])
+	add("link", !o.Link.IsZero(), o.Link.Span.Bytes()[0])
 	add("count", o.Count != 0, o.Count)
 	add("offset", o.Offset != 0, o.Offset-1)
 	add("attempt", o.Attempt != 0, o.Attempt)

@@ -91,7 +91,7 @@ func (r *Reader) messageLink(ru *rule) (best ptrace.SpanLink, found bool) {
 		case ru.hasID(link):
 			rank = 5
 		case link.SpanID().IsEmpty():
-		case evidence.SpanID(link.SpanID()) == r.Parent:
+		case evidence.SpanIDOf(link.SpanID()) == r.Parent:
 			rank = 4
 		case knownRemote(link.Flags()):
 			rank = 3
@@ -169,8 +169,8 @@ func (r *Reader) setLink(link ptrace.SpanLink) {
 	if link.SpanID().IsEmpty() || link.TraceID().IsEmpty() {
 		return
 	}
-	r.Link.Trace = evidence.TraceID(link.TraceID())
-	r.Link.Span = evidence.SpanID(link.SpanID())
+	r.Link.Trace = evidence.TraceIDOf(link.TraceID())
+	r.Link.Span = evidence.SpanIDOf(link.SpanID())
 	// Work that was held back may have been passed on by an untraced scheduler, as in Sidekiq.
 	heldBack := r.EnqueuedAt != 0 && r.EligibleAt.Since(r.EnqueuedAt) > time.Second
 	if r.Kind != evidence.Accepted && !heldBack && sampledApart(r.span, link) {

@@ -54,7 +54,7 @@ func (s *sieve) isLikely(text string) bool { return s.byMix[mixBytes(text)]&(1<<
 func (l *lookup[T]) find(text string) T {
 	head, tail := ends(text)
 	for at := l.home(tail, len(text)); ; at++ {
-		if cell := &l.cells[at]; cell.unlike(text, head, tail) == 0 || cell.text == "" {
+		if cell := &l.cells[at]; len(cell.text) == len(text) && cell.unlike(text, head, tail) == 0 || cell.text == "" {
 			return cell.value
 		}
 	}

@@ -40,6 +40,21 @@ func TestNamesThatDifferInOneByteAreDifferentQueues(t *testing.T) {
 	}
 }
 
+func TestManyNamesWithTheSameEndsAreDifferentQueuesEachTime(t *testing.T) {
+	var spans []span
+	var want, got []string
+	for _, n := range rand.New(rand.NewPCG(1, 2)).Perm(6000) {
+		n %= 2000
+		name := []string{strings.Repeat("q", 1+n/3%40), fmt.Sprintf("tenant.eu.%d.incoming", n), fmt.Sprint(n)}[n%3]
+		want = append(want, name)
+		spans = append(spans, span{kind: producer, attrs: attrs{"messaging.system": "acme", "messaging.destination.name": name}})
+	}
+	for _, o := range readAfresh(t, spans...) {
+		got = append(got, o.Source.Destination)
+	}
+	require.Equal(t, want, got)
+}
+
 func TestKeysAndValuesThatDifferInOneByteAreNotTakenForKnownOnes(t *testing.T) {
 	var spans []span
 	for _, key := range []string{"work.id", "work.class", "messaging.message.id", "messaging.destination.partition.id"} {

@@ -44,23 +44,25 @@ func (r *Reader) readFields(b *binding) {
 	r.Source = leaf.source
 	for i := range b.details {
 		detail := &b.details[i]
-		if detail.field == fieldIDs {
-			r.idList = detail.places[0].key
-			continue
+		if text := detail.plain.Str(); detail.role != 0 && text != "" && len(text) <= r.set.maxIDBytes && r.ID.IsZero() {
+			r.ID.Pack(text, detail.role)
+		} else {
+			r.readDetail(detail)
 		}
-		v := value{text: detail.plain.Str()}
-		if v.text == "" {
-			v = r.first(detail.places)
-		}
-		switch {
-		case !v.present():
-		case detail.field == fieldID:
-			r.addID(v, evidence.MessageID)
-		case detail.field == fieldWorkID:
-			r.addID(v, evidence.WorkID)
-		case !r.setField(detail.field, v):
-			r.malformed = true
-		}
+	}
+}
+
+func (r *Reader) readDetail(detail *boundField) {
+	if detail.field == fieldIDs {
+		r.idList = detail.places[0].key
+		return
+	}
+	switch v := r.first(detail.places); {
+	case !v.present():
+	case detail.role != 0:
+		r.addID(v, detail.role)
+	case !r.setField(detail.field, v):
+		r.malformed = true
 	}
 }
 
@@ -122,12 +124,9 @@ func britishSpelling(outcome string) string {
 }
 
 func (r *Reader) addID(v value, role evidence.Role) {
-	switch {
-	case len(v.text) > r.set.maxIDBytes:
+	if len(v.text) > r.set.maxIDBytes {
 		r.malformed = true
-	case r.ID.IsZero() && !v.isNumber:
-		r.ID.Pack(v.text, role)
-	default:
+	} else {
 		r.addAlias(v.id(role))
 	}
 }

@@ -24,6 +24,8 @@ type plan struct {
 	// candidates are the rules that may match a span, in order. They are set once searched is.
 	candidates []candidate
 	searched   bool
+	// certain is the first of them, if that needs no test.
+	certain *candidate
 	// bindings serve links, events and metrics, whose rule is already known.
 	bindings []*binding
 }
@@ -58,7 +60,9 @@ type binding struct {
 }
 
 type boundField struct {
-	field  field
+	field field
+	// role is set if the field is a single id.
+	role   evidence.Role
 	places []place
 	// plain is the slot of the first place if that is a plain attribute, else an empty value. Text in it
 	// spares the search of the places.
@@ -76,7 +80,7 @@ func (r *Reader) bind(ru *rule, known facts) *binding {
 		if len(places) == 0 {
 			continue
 		}
-		bound := boundField{f, places, &noValue}
+		bound := boundField{f, idRoles[f], places, &noValue}
 		if first := places[0]; first.key != nil && first.pattern == nil {
 			bound.plain = &r.slots[first.key.present]
 		}
@@ -122,7 +126,7 @@ func (r *Reader) planFor(known facts) *plan {
 	}
 	name := known.String()
 	if r.plans[name] == nil {
-		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}, next: guess{length: -1}}
+		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}}
 	}
 	return r.plans[name]
 }
@@ -150,6 +154,9 @@ func (r *Reader) searchRules(p *plan) {
 				break
 			}
 		}
+	}
+	if len(p.candidates) > 0 && p.candidates[0].rest == nil {
+		p.certain = &p.candidates[0]
 	}
 }
 

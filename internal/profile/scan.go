@@ -31,11 +31,9 @@ func nextLikely(keys *sieve, spans ptrace.SpanSlice, from int) int {
 // guess is the known attribute that last followed a plan, and where it led. A library writes its
 // attributes in the same order each time, so most guesses are right and spare a search.
 type guess struct {
-	name string
-	// length is that of the name, or -1 if that is too short for unlikeLong.
-	length int
-	slot   *pcommon.Value
-	to     *plan
+	name spelling
+	slot *pcommon.Value
+	to   *plan
 	// values is nil unless a rule asks about some. value is the last of those met or else the first
 	// of any, and led on to toValue.
 	values  *lookup[*askedValue]
@@ -44,70 +42,70 @@ type guess struct {
 }
 
 // scan is the one pass over attributes. It adds their facts to a plan, keeps the values of known keys in
-// slots, and returns the plan that has them all.
+// slots, and returns the plan that has them all. With a second call in the loop, the compiler would save
+// its registers at each attribute.
 func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
+	keys := r.keys
+	_ = *keys
 	for name, attribute := range attributes.All() {
-		if len(name) != p.next.length || unlikeLong(name, p.next.name) != 0 {
-			if name == "" {
-				continue
-			}
-			if !r.keys.mayHave(name) {
-				continue
-			}
-			if !r.keys.isLikely(name) {
-				continue
-			}
-			if !r.guessAgain(p, name) {
-				continue
-			}
-		}
-		g := &p.next
-		*g.slot = attribute
-		if p = g.to; g.values == nil {
+		if name == "" {
 			continue
 		}
-		text := attribute.Str()
-		if text == "" {
-			if text = valueOf(attribute).String(); text == "" {
-				continue
+		if g := &p.next; len(name) == len(g.name.text) {
+			if head, tail := ends(name); g.name.unlike(name, head, tail) == 0 {
+				if *g.slot = attribute; g.values == nil {
+					p = g.to
+					continue
+				}
+				if text := attribute.Str(); text != "" {
+					if len(text) == len(g.value.text) {
+						if head, tail := ends(text); g.value.unlike(text, head, tail) == 0 {
+							p = g.toValue
+							continue
+						}
+					}
+					if g.toValue != nil && !g.values.mayHave(text) {
+						p = g.to
+						continue
+					}
+				}
 			}
 		}
-		if len(text) == len(g.value.text) {
-			if head, tail := ends(text); g.value.unlike(text, head, tail) == 0 {
-				p = g.toValue
-				continue
+		if keys.mayHave(name) {
+			if keys.isLikely(name) {
+				p = r.guessAgain(p, name, attribute)
 			}
-		}
-		if g.toValue == nil || g.values.mayHave(text) {
-			p = r.afterValue(g, text)
 		}
 	}
 	return p
 }
 
-// guessAgain makes an attribute the plan's guess, if it is a known one.
-func (r *Reader) guessAgain(p *plan, name string) (known bool) {
-	if name == p.next.name {
-		return true
-	}
-	k := r.set.words.table.find(name)
-	if k == nil {
-		return false
-	}
-	p.next = guess{name: k.name, length: len(name), slot: &r.slots[k.present], to: r.after(p, k.present), values: k.values}
-	if len(name) < 8 {
-		p.next.length = -1
-	}
-	return true
-}
+// maxGuessBytes bounds a value that no rule asks about.
+const maxGuessBytes = 64
 
-func (r *Reader) afterValue(g *guess, text string) *plan {
+// guessAgain returns the plan after an attribute and, if that is a known one, makes it the guess.
+func (r *Reader) guessAgain(p *plan, name string, attribute pcommon.Value) *plan {
+	g := &p.next
+	if name != g.name.text {
+		k := r.set.words.table.find(name)
+		if k == nil {
+			return p
+		}
+		*g = guess{name: spell(k.name), slot: &r.slots[k.present], to: r.after(p, k.present), values: k.values}
+	}
+	if *g.slot = attribute; g.values == nil {
+		return g.to
+	}
+	text := valueOf(attribute).String()
+	if text == "" {
+		return g.to
+	}
 	switch asked := g.values.find(text); {
 	case asked != nil:
 		g.value, g.toValue = spell(asked.text), r.after(g.to, asked.fact)
 		return g.toValue
 	case g.toValue == nil:
-		if g.toValue = g.to; len(text) <= wholeByEnds {
+		if g.toValue = g.to; len(text) <= maxGuessBytes {
 			g.value = spell(strings.Clone(text))
 		}
 	}

@@ -194,8 +194,11 @@ func parseTraceparent(text string) (c evidence.Context) {
 	if len(text) < flagsAt+2 || text[traceAt-1] != '-' || text[spanAt-1] != '-' || text[flagsAt-1] != '-' {
 		return c
 	}
-	_, traceErr := hex.Decode(c.Trace[:], []byte(text[traceAt:spanAt-1]))
-	_, spanErr := hex.Decode(c.Span[:], []byte(text[spanAt:flagsAt-1]))
+	var trace [16]byte
+	var span [8]byte
+	_, traceErr := hex.Decode(trace[:], []byte(text[traceAt:spanAt-1]))
+	_, spanErr := hex.Decode(span[:], []byte(text[spanAt:flagsAt-1]))
+	c = evidence.Context{Trace: evidence.TraceIDOf(trace), Span: evidence.SpanIDOf(span)}
 	if traceErr != nil || spanErr != nil || c.Trace == (evidence.TraceID{}) || c.Span.IsZero() {
 		return evidence.Context{}
 	}

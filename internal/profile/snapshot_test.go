@@ -42,7 +42,7 @@ func TestSnapshotRows(t *testing.T) {
 		{
 			ID: evidence.TextID("a\"é", evidence.WorkID), State: evidence.RowBlocked, Class: "bulk", AcceptedAt: at, EligibleAt: at,
 			Dependency: evidence.Dependency{Kind: "approval", Owner: "ops", Deadline: at},
-			Creation:   evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{2}},
+			Creation:   evidence.Context{Trace: evidence.TraceID{Low: 1}, Span: 2},
 		},
 		{ID: evidence.TextID("c", evidence.WorkID), State: evidence.RowDeadLettered},
 	}

@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/workledger/workledger/internal/evidence"
-	"github.com/workledger/workledger/internal/quickmap"
 )
 
 // maxSourceBytes bounds a reader's sources under churning names; when it is reached, they start again.
@@ -18,18 +17,18 @@ const maxSourceBytes = 4 << 20
 // sourceTable gives equal sources one pointer. The raw names that a binding reads are a path in a tree,
 // so that they are cleaned only once.
 type sourceTable struct {
-	// branches is keyed by a hash of the parent and the name.
-	branches quickmap.Map[branch]
-	byValue  map[evidence.Source]*evidence.Source
-	bytes    int
+	byValue map[evidence.Source]*evidence.Source
+	bytes   int
 }
 
 type branch struct {
 	spelling
 	parent *branch
-	// only is its child while it has just one, which then needs no search.
-	only        *branch
-	hasChildren bool
+	// children use open addressing. Their number of cells is a power of two, and count are in use.
+	children []*branch
+	count    int
+	// first needs no search while it is the only child.
+	first *branch
 	// source is set at the end of a path.
 	source *evidence.Source
 }
@@ -45,7 +44,6 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 		return nil
 	}
 	for i := range fields {
-		var head, tail uint64
 		name := fields[i].plain.Str()
 		if name == "" || len(name) > r.set.maxIDBytes {
 			var fits bool
@@ -54,15 +52,29 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 			}
 		}
 		if name != "" {
-			head, tail = ends(name)
+			head, tail := ends(name)
+			next := at.first
+			if at.count > 1 {
+				next = at.children[hashOf(name, head, tail)&(len(at.children)-1)]
+			}
+			if next != nil && len(next.text) == len(name) && next.unlike(name, head, tail) == 0 {
+				at = next
+				continue
+			}
 		}
-		next := at.only
-		if next == nil || next.unlike(name, head, tail) != 0 {
-			next = r.child(at, name, head, tail)
-		}
-		at = next
+		at = r.child(at, name)
 	}
 	return at
+}
+
+// hashOf need not be strong, since a search gives up after maxProbes.
+func hashOf(name string, head, tail uint64) int {
+	const odd = 0x9e3779b97f4a7c15
+	for n := len(name) - 16; n > 0; n -= 8 {
+		head = head*odd + word(name, n)
+	}
+	hi, lo := bits.Mul64(head^odd, tail^uint64(len(name))^(odd>>1))
+	return int((hi ^ lo) * odd >> 40)
 }
 
 // nameIn returns text that the next call may write over.
@@ -75,32 +87,50 @@ func (r *Reader) nameIn(places []place) (name string, fits bool) {
 	return unsafe.String(&digits[0], len(digits)), true
 }
 
-func (r *Reader) child(parent *branch, name string, head, tail uint64) *branch {
-	// The hash need not be strong: names that collide only take turns in one cell.
-	mix := func(hash, word uint64) uint64 { return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ word }
-	hash := mix(mix(quickmap.Address(parent)+uint64(len(name)), head), tail)
-	for i := 8; i < len(name)-8; i += 8 {
-		hash = mix(hash, word(name, i))
+// child finds or adds the branch for a name.
+func (r *Reader) child(parent *branch, name string) *branch {
+	wanted := spell(name)
+	if len(parent.children) > 0 {
+		if child := *parent.cell(&wanted); child != nil && child.text == name {
+			return child
+		}
 	}
-	if child := r.sources.branches.Get(hash); child != nil && child.parent == parent && child.unlike(name, head, tail) == 0 {
-		return child
-	}
-	return r.addChild(parent, name, hash)
-}
-
-func (r *Reader) addChild(parent *branch, name string, hash uint64) *branch {
 	t := &r.sources
 	if t.bytes > maxSourceBytes {
 		t.reset()
 		r.forgetPlans()
 	}
+	t.bytes += len(name) + 256
 	child := &branch{spelling: spell(strings.Clone(name)), parent: parent}
-	if parent.only = nil; !parent.hasChildren {
-		parent.only, parent.hasChildren = child, true
-	}
-	t.branches.Put(hash, child)
-	t.bytes += len(name) + 192
+	parent.add(child)
 	return child
+}
+
+// maxProbes makes names that were chosen to collide take turns in one cell.
+const maxProbes = 8
+
+// cell returns the one that has a name, or that it would take.
+func (b *branch) cell(name *spelling) (cell **branch) {
+	home := hashOf(name.text, name.head, name.tail)
+	for i := range maxProbes {
+		if cell = &b.children[(home+i)&(len(b.children)-1)]; *cell == nil || (*cell).text == name.text {
+			break
+		}
+	}
+	return cell
+}
+
+func (b *branch) add(child *branch) {
+	if old := b.children; 8*b.count >= len(old) {
+		b.children = make([]*branch, max(2*len(old), 2))
+		for _, other := range old {
+			if other != nil {
+				*b.cell(&other.spelling) = other
+			}
+		}
+	}
+	*b.cell(&child.spelling) = child
+	b.first, b.count = cmp.Or(b.first, child), b.count+1
 }
 
 func (r *Reader) addSource(b *binding, leaf *branch) *evidence.Source {

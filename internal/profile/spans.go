@@ -45,20 +45,29 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
 	quiet := s.quiet && r.OnSpan == nil
 	// A span is likely to be of the same sort as the one before it.
-	known := false
+	search := quiet
 	for i := 0; i < spans.Len(); i++ {
-		if quiet && !known {
+		if search {
 			if i = nextLikely(r.keys, spans, i); i == spans.Len() {
 				return
 			}
 		}
 		span := spans.At(i)
 		p := r.scan(s.plan, span.Attributes())
-		if known = p != s.plan; !known && quiet {
+		if search = quiet && p == s.plan; search {
 			continue
 		}
 		r.span = span
-		c := r.match(p)
+		if kind := span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
+			p = r.after(p, fact(kind))
+		}
+		if span.Status().Code() == ptrace.StatusCodeError {
+			p = r.after(p, factFailed)
+		}
+		c := p.certain
+		if r.plan = p; c == nil {
+			c = r.match(p)
+		}
 		if r.OnSpan != nil {
 			r.tell(c)
 		}
@@ -70,13 +79,6 @@ func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 }
 
 func (r *Reader) match(p *plan) *candidate {
-	if kind := r.span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
-		p = r.after(p, fact(kind))
-	}
-	if r.span.Status().Code() == ptrace.StatusCodeError {
-		p = r.after(p, factFailed)
-	}
-	r.plan = p
 	candidates := r.candidatesOf(p)
 	for i := range candidates {
 		if c := &candidates[i]; c.rest == nil || c.rest(r) {
@@ -111,7 +113,7 @@ func (r *Reader) readSpan(c *candidate) {
 	case outcome != evidence.None || b.kind != evidence.Accepted:
 	case failed:
 		outcome = failedSendOutcome(r.span)
-	case threw(r.span):
+	case r.span.Events().Len() > 0 && threw(r.span):
 		outcome = evidence.Unknown
 	}
 	r.observeSpan(b, outcome)
@@ -138,9 +140,9 @@ func (r *Reader) observeSpan(b *binding, outcome evidence.Outcome) {
 	span := r.span
 	r.begin(b.rule, stamp(span.EndTimestamp()), outcome)
 	r.Start = min(stamp(span.StartTimestamp()), r.At)
-	r.Self.Trace = evidence.TraceID(span.TraceID())
-	r.Self.Span = evidence.SpanID(span.SpanID())
-	r.Parent = evidence.SpanID(span.ParentSpanID())
+	r.Self.Trace = evidence.TraceIDOf(span.TraceID())
+	r.Self.Span = evidence.SpanIDOf(span.SpanID())
+	r.Parent = evidence.SpanIDOf(span.ParentSpanID())
 	if !r.Parent.IsZero() && knownLocal(span.Flags()) {
 		r.Flags |= evidence.ParentIsLocal
 	}

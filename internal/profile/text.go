@@ -15,11 +15,8 @@ func from(text string, offset int) unsafe.Pointer {
 
 // word returns the eight bytes from an offset, which must lie within the text.
 func word(text string, offset int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(from(text, offset))[:])
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), offset))[:])
 }
-
-// wholeByEnds is the length up to which texts with the same length and ends are equal.
-const wholeByEnds = 16
 
 // ends returns up to eight bytes from each end of a text that is not empty.
 func ends(text string) (head, tail uint64) {
@@ -46,21 +43,11 @@ func spell(text string) (s spelling) {
 	return s
 }
 
-// unlike is zero if a text with these ends is the same.
+// unlike is zero if a text of the same length, with these ends, is the same.
 func (s *spelling) unlike(text string, head, tail uint64) uint64 {
-	difference := (head ^ s.head) | (tail ^ s.tail) | uint64(len(text)^len(s.text))
-	if difference == 0 && len(text) > wholeByEnds && text != s.text {
-		return 1
-	}
-	return difference
-}
-
-// unlikeLong is zero if two texts of one length, which is at least eight bytes, are equal.
-func unlikeLong(a, b string) uint64 {
-	x, y := unsafe.Pointer(unsafe.StringData(a)), unsafe.Pointer(unsafe.StringData(b))
-	difference := binary.LittleEndian.Uint64((*[8]byte)(x)[:]) ^ binary.LittleEndian.Uint64((*[8]byte)(y)[:])
-	for n := len(a) - 8; n > 0; n -= 8 {
-		difference |= binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(x, n))[:]) ^ binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(y, n))[:])
+	difference := (head ^ s.head) | (tail ^ s.tail)
+	for n := len(text) - 16; n > 0; n -= 8 {
+		difference |= word(text, n) ^ word(s.text, n)
 	}
 	return difference
 }

@@ -114,7 +114,7 @@ func newItem(item *ledger.Item, links TraceURL) Item {
 	}
 	for i, m := range item.Timeline {
 		view.Timeline[i] = Moment{At: m.At.UTC(), What: m.What}
-		if !m.Span.IsZero() {
+		if m.Span != [8]byte{} {
 			view.Timeline[i].SpanID = hex.EncodeToString(m.Span[:])
 		}
 	}

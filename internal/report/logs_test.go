@@ -31,7 +31,7 @@ func findingRecord(t *testing.T, f ledger.Finding) plog.LogRecord {
 }
 
 func TestAFindingsLogNamesTheWorkAndLinksToItsProducer(t *testing.T) {
-	producer := evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{2}}
+	producer := evidence.ContextBytes{Trace: [16]byte{1}, Span: [8]byte{2}}
 	record := findingRecord(t, ledger.Finding{
 		ID: "f1", State: ledger.FindingOpen, Verdict: lostWork, AcceptedAt: evidence.At(metricsEpoch.Add(-time.Hour)),
 		Queue: ledger.QueueKey{System: "kafka", Queue: "orders", Group: "billing"}, Work: ledger.Work{ID: "order-7", Context: producer},

@@ -131,7 +131,7 @@ func TestEverySeriesOfADepartedQueueIsRetiredOnce(t *testing.T) {
 }
 
 func TestStartDelayCarriesItsExemplar(t *testing.T) {
-	producer := evidence.Context{Trace: evidence.TraceID{1}, Span: evidence.SpanID{2}}
+	producer := evidence.ContextBytes{Trace: [16]byte{1}, Span: [8]byte{2}}
 	q := ordersWith(func(q *ledger.Queue) {
 		q.StartDelay = ledger.Histogram{SumSeconds: 9, Exemplar: ledger.Exemplar{Delay: 4 * time.Second, Context: producer}}
 		q.StartDelay.Counts[2], q.StartDelay.Counts[3] = 1, 2

@@ -61,7 +61,7 @@ func (b *books) addQueue(name, group string, conservation verdict.Verdict) {
 // accuse adds a finding, and its item, to the last queue.
 func (b *books) accuse(id string, v verdict.Verdict, state ledger.FindingState) {
 	q := &b.cut.Queues[len(b.cut.Queues)-1]
-	work := ledger.Work{ID: id, Context: evidence.Context{Trace: evidence.TraceID{0xab}, Span: evidence.SpanID{0xcd}}}
+	work := ledger.Work{ID: id, Context: evidence.ContextBytes{Trace: [16]byte{0xab}, Span: [8]byte{0xcd}}}
 	f := ledger.Finding{
 		ID: fmt.Sprint("f", len(b.findings)), State: state, Verdict: v, Queue: q.Key, Work: work,
 		AcceptedAt: now.Add(-time.Hour), EvidenceAt: now, OpenedAt: now, ChangedAt: now,
