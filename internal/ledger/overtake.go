@@ -81,7 +81,12 @@ func (l *Ledger) overtake(in *route) {
 		return
 	}
 	if in.isOrdered() && !in.hidesPartitions() {
-		for _, r := range l.upTo(fresh, in.passedUpTo()-1, l.keyOf) {
+		passed := in.passedUpTo()
+		if fresh.rank(passed.Add(sendJitter), l.keyOf) < fresh.size {
+			// Clearly later work waits too. If the workers have halted, so has what was sent together with their last.
+			passed = passed.Add(-sendJitter)
+		}
+		for _, r := range l.upTo(fresh, passed-1, l.keyOf) {
 			l.raise(r, overtaken, overtakenAt(steps, l.keyOf(r), l.now))
 		}
 		l.closeShortBatch(in)

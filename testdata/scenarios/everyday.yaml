@@ -163,3 +163,27 @@ steps:
   - 2m1s..30m1s/10s process b# error=db_down
 expect:
   - {at: 30m, starvation: "!healthy"}
+---
+name: workers stall while they take messages that were sent together, out of order
+steps:
+  - 0s..1m/10s traffic a#
+  - 1m5s send b{1..3}
+  - 1m5s2ms send c
+  - 1m5s20ms process c
+  - 1m6s..10m6s/1m send d#
+  - 13m process b{1..3} d{1..10}
+  - 14m send lost
+  - 14m10s..22m/10s traffic e#
+expect:
+  - {at: 12m, conservation: "!missing", starvation: worker_unreachable}
+  - {at: 20m, findings: [lost missing overtaken suspected]}
+---
+name: a message that one sent just after it passed is missing, if only its own burst waits
+steps:
+  - 0s..1m/10s traffic a#
+  - 1m5s send lost
+  - 1m5s2ms send c
+  - 1m5s4ms send last
+  - 1m5s20ms process c
+expect:
+  - {at: 7m, findings: [lost missing overtaken suspected]}
