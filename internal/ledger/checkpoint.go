@@ -77,18 +77,13 @@ func (s *saved) times(list ...*evidence.Time) {
 }
 
 func (s *saved) context(c *evidence.Context) {
-	s.wide((*evidence.Wide)(&c.Trace))
+	s.Pair(&c.Trace.Low, &c.Trace.High)
 	wire.Fixed(s.Codec, &c.Span)
 }
 
 func (s *saved) contextBytes(c *evidence.ContextBytes) {
 	s.Raw(c.Trace[:])
 	s.Raw(c.Span[:])
-}
-
-func (s *saved) wide(w *evidence.Wide) {
-	wire.Fixed(s.Codec, &w.Low)
-	wire.Fixed(s.Codec, &w.High)
 }
 
 func (s *saved) topology() {

@@ -87,7 +87,7 @@ func (s *saved) name(n *name) {
 			n.packed.Low = uint64(text)
 		}
 	case n.form != evidence.NoID:
-		s.wide(&n.packed)
+		s.Pair(&n.packed.Low, &n.packed.High)
 	}
 }
 

@@ -108,6 +108,16 @@ func Fixed[T ~int64 | ~uint64](c *Codec, v *T) {
 	}
 }
 
+// Pair carries two words as Raw does their sixteen bytes: no chunk ends between them.
+func (c *Codec) Pair(low, high *uint64) {
+	if c.Reading() {
+		Fixed(c, low)
+		Fixed(c, high)
+	} else {
+		c.wrote(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(c.out, *low), *high))
+	}
+}
+
 // Floats carries floating-point numbers exactly.
 func (c *Codec) Floats(values ...*float64) {
 	for _, v := range values {

@@ -73,6 +73,22 @@ func TestValuesComeBackWhereverAChunkEnds(t *testing.T) {
 	}
 }
 
+func TestAPairReadsAsItsBytesWhereverAChunkEnds(t *testing.T) {
+	for blobBytes := 128<<10 - 24; blobBytes < 128<<10; blobBytes++ {
+		var chunks [][]byte
+		out := wire.NewEncoder(func(chunk []byte) error { chunks = append(chunks, chunk); return nil })
+		out.Bytes(new(make([]byte, blobBytes)))
+		out.Pair(new(uint64(1)), new(uint64(2)))
+		require.NoError(t, out.Close())
+
+		in := wire.NewDecoder(func() (chunk []byte, _ error) { chunk, chunks = chunks[0], chunks[1:]; return chunk, nil })
+		var raw [16]byte
+		in.Bytes(new([]byte))
+		in.Raw(raw[:])
+		require.Equal(t, [16]byte{1, 8: 2}, raw)
+	}
+}
+
 func TestBytesThatEndEarlyAreAnError(t *testing.T) {
 	whole := encode(t, newSample(3))[0]
 	for n := range whole {
