@@ -148,7 +148,7 @@ func (l *Ledger) Apply(block []evidence.Observation) {
 	l.expect(block, &expected)
 	era := l.bindingsEra
 	for i := range block {
-		o := &block[i]
+		o, x := &block[i], &expected[i]
 		l.evidenceAt = o.Began()
 		if o.Kind == evidence.Keepalive {
 			l.noteKeepalive(o)
@@ -157,7 +157,7 @@ func (l *Ledger) Apply(block []evidence.Observation) {
 		if l.isCrowded() {
 			l.makeRoom()
 		}
-		b := expected[i].binding
+		b := x.binding
 		if b == nil || era != l.bindingsEra {
 			b = l.bind(o.Source)
 		}
@@ -169,7 +169,7 @@ func (l *Ledger) Apply(block []evidence.Observation) {
 		case o.Kind == evidence.Accepted:
 			l.accept(o, b)
 		case o.Kind <= evidence.Processed:
-			l.handle(o, b, &expected[i])
+			l.handle(o, b, x)
 		case o.Kind == evidence.SnapshotPage:
 			l.addPage(o, b)
 		default:

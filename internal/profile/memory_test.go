@@ -57,7 +57,7 @@ func TestManyNamesWithTheSameEndsAreDifferentQueuesEachTime(t *testing.T) {
 
 func TestKeysAndValuesThatDifferInOneByteAreNotTakenForKnownOnes(t *testing.T) {
 	var spans []span
-	for _, key := range []string{"work.id", "work.class", "messaging.message.id", "messaging.destination.partition.id"} {
+	for _, key := range []string{"work.id", "work.class", "messaging.message.id", "messaging.destination.partition.id", "messaging.rabbitmq.destination.routing_key"} {
 		for _, text := range nearMisses(key) {
 			spans = append(spans, span{kind: producer, attrs: attrs{"messaging.system": "acme", text: "7"}})
 		}

@@ -126,7 +126,7 @@ func (r *Reader) planFor(known facts) *plan {
 	}
 	name := known.String()
 	if r.plans[name] == nil {
-		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}}
+		r.plans[name] = &plan{facts: known, latest: step{fact: noFact}, next: guess{stencil: stencilOf("")}}
 	}
 	return r.plans[name]
 }

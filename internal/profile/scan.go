@@ -31,11 +31,12 @@ func nextLikely(keys *sieve, spans ptrace.SpanSlice, from int) int {
 // guess is the known attribute that last followed a plan, and where it led. A library writes its
 // attributes in the same order each time, so most guesses are right and spare a search.
 type guess struct {
-	name spelling
+	name string
+	stencil
 	slot *pcommon.Value
 	to   *plan
 	// values is nil unless a rule asks about some. value is the last of those met or else the first
-	// of any, and led on to toValue.
+	// of any, unless that was longer than wholeByEnds, and led on to toValue.
 	values  *lookup[*askedValue]
 	value   spelling
 	toValue *plan
@@ -48,21 +49,21 @@ func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
 	keys := r.keys
 	_ = *keys
 	for name, attribute := range attributes.All() {
-		if name == "" {
-			continue
-		}
-		if g := &p.next; len(name) == len(g.name.text) {
-			if head, tail := ends(name); g.name.unlike(name, head, tail) == 0 {
+		if g := &p.next; len(name) == g.length {
+			difference := (word(name, 0) ^ g.words[0]) | (word(name, g.second) ^ g.words[1]) |
+				(word(name, g.third) ^ g.words[2]) | (word(name, len(name)-8) ^ g.words[3])
+			for n := len(name) - 16; n > 16; n -= 8 {
+				difference |= word(name, n) ^ word(g.name, n)
+			}
+			if difference == 0 {
 				if *g.slot = attribute; g.values == nil {
 					p = g.to
 					continue
 				}
 				if text := attribute.Str(); text != "" {
-					if len(text) == len(g.value.text) {
-						if head, tail := ends(text); g.value.unlike(text, head, tail) == 0 {
-							p = g.toValue
-							continue
-						}
+					if head, tail := ends(text); head == g.value.head && tail == g.value.tail && len(text) == len(g.value.text) {
+						p = g.toValue
+						continue
 					}
 					if g.toValue != nil && !g.values.mayHave(text) {
 						p = g.to
@@ -70,6 +71,9 @@ func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
 					}
 				}
 			}
+		}
+		if name == "" {
+			continue
 		}
 		if keys.mayHave(name) {
 			if keys.isLikely(name) {
@@ -80,18 +84,18 @@ func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
 	return p
 }
 
-// maxGuessBytes bounds a value that no rule asks about.
-const maxGuessBytes = 64
+// wholeByEnds is the length up to which texts with the same length and ends are equal.
+const wholeByEnds = 16
 
 // guessAgain returns the plan after an attribute and, if that is a known one, makes it the guess.
 func (r *Reader) guessAgain(p *plan, name string, attribute pcommon.Value) *plan {
 	g := &p.next
-	if name != g.name.text {
+	if name != g.name {
 		k := r.set.words.table.find(name)
 		if k == nil {
 			return p
 		}
-		*g = guess{name: spell(k.name), slot: &r.slots[k.present], to: r.after(p, k.present), values: k.values}
+		*g = guess{name: k.name, stencil: stencilOf(k.name), slot: &r.slots[k.present], to: r.after(p, k.present), values: k.values}
 	}
 	if *g.slot = attribute; g.values == nil {
 		return g.to
@@ -100,14 +104,17 @@ func (r *Reader) guessAgain(p *plan, name string, attribute pcommon.Value) *plan
 	if text == "" {
 		return g.to
 	}
-	switch asked := g.values.find(text); {
-	case asked != nil:
-		g.value, g.toValue = spell(asked.text), r.after(g.to, asked.fact)
-		return g.toValue
+	to, asked := g.to, g.values.find(text)
+	if asked != nil {
+		to = r.after(to, asked.fact)
+	}
+	switch {
+	case asked != nil && len(text) <= wholeByEnds:
+		g.value, g.toValue = spell(asked.text), to
 	case g.toValue == nil:
-		if g.toValue = g.to; len(text) <= maxGuessBytes {
+		if g.toValue = g.to; len(text) <= wholeByEnds {
 			g.value = spell(strings.Clone(text))
 		}
 	}
-	return g.to
+	return to
 }

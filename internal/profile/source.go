@@ -51,18 +51,18 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 				return nil
 			}
 		}
+		var head, tail uint64
 		if name != "" {
-			head, tail := ends(name)
-			next := at.first
-			if at.count > 1 {
-				next = at.children[hashOf(name, head, tail)&(len(at.children)-1)]
-			}
-			if next != nil && len(next.text) == len(name) && next.unlike(name, head, tail) == 0 {
-				at = next
-				continue
-			}
+			head, tail = ends(name)
 		}
-		at = r.child(at, name)
+		next := at.first
+		if at.count > 1 {
+			next = at.children[hashOf(name, head, tail)&(len(at.children)-1)]
+		}
+		if next == nil || len(next.text) != len(name) || next.unlike(name, head, tail) != 0 {
+			next = r.child(at, spelling{name, head, tail})
+		}
+		at = next
 	}
 	return at
 }
@@ -88,11 +88,10 @@ func (r *Reader) nameIn(places []place) (name string, fits bool) {
 }
 
 // child finds or adds the branch for a name.
-func (r *Reader) child(parent *branch, name string) *branch {
-	wanted := spell(name)
-	if len(parent.children) > 0 {
-		if child := *parent.cell(&wanted); child != nil && child.text == name {
-			return child
+func (r *Reader) child(parent *branch, name spelling) *branch {
+	if parent.count > 0 {
+		if cell, found := parent.cell(&name); found {
+			return *cell
 		}
 	}
 	t := &r.sources
@@ -100,8 +99,8 @@ func (r *Reader) child(parent *branch, name string) *branch {
 		t.reset()
 		r.forgetPlans()
 	}
-	t.bytes += len(name) + 256
-	child := &branch{spelling: spell(strings.Clone(name)), parent: parent}
+	t.bytes += len(name.text) + 256
+	child := &branch{spelling: spell(strings.Clone(name.text)), parent: parent}
 	parent.add(child)
 	return child
 }
@@ -110,26 +109,28 @@ func (r *Reader) child(parent *branch, name string) *branch {
 const maxProbes = 8
 
 // cell returns the one that has a name, or that it would take.
-func (b *branch) cell(name *spelling) (cell **branch) {
+func (b *branch) cell(name *spelling) (cell **branch, found bool) {
 	home := hashOf(name.text, name.head, name.tail)
 	for i := range maxProbes {
-		if cell = &b.children[(home+i)&(len(b.children)-1)]; *cell == nil || (*cell).text == name.text {
-			break
+		cell = &b.children[(home+i)&(len(b.children)-1)]
+		if c := *cell; c == nil || len(c.text) == len(name.text) && c.unlike(name.text, name.head, name.tail) == 0 {
+			return cell, c != nil
 		}
 	}
-	return cell
+	return cell, false
 }
 
 func (b *branch) add(child *branch) {
-	if old := b.children; 8*b.count >= len(old) {
-		b.children = make([]*branch, max(2*len(old), 2))
-		for _, other := range old {
-			if other != nil {
-				*b.cell(&other.spelling) = other
-			}
+	unplaced := []*branch{child}
+	if 8*b.count >= len(b.children) {
+		unplaced, b.children = append(unplaced, b.children...), make([]*branch, max(2*len(b.children), 2))
+	}
+	for _, c := range unplaced {
+		if c != nil {
+			cell, _ := b.cell(&c.spelling)
+			*cell = c
 		}
 	}
-	*b.cell(&child.spelling) = child
 	b.first, b.count = cmp.Or(b.first, child), b.count+1
 }
 

@@ -51,3 +51,19 @@ func (s *spelling) unlike(text string, head, tail uint64) uint64 {
 	}
 	return difference
 }
+
+// stencil is four words of a text, which may overlap. They cover up to 32 bytes, and are compared with no loop.
+type stencil struct {
+	// length is -1 for a text of under eight bytes.
+	length, second, third int
+	words                 [4]uint64
+}
+
+func stencilOf(text string) stencil {
+	n := len(text)
+	if n < 8 {
+		return stencil{length: -1}
+	}
+	second, third := min(8, n-8), min(16, n-8)
+	return stencil{n, second, third, [4]uint64{word(text, 0), word(text, second), word(text, third), word(text, n-8)}}
+}
