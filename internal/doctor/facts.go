@@ -29,7 +29,7 @@ func (f *facts) add(o *evidence.Observation, p *policy.Policy) {
 	f.maxAttemptsSet = f.maxAttemptsSet || p.MaxAttempts > 0
 	f.sampledApart = f.sampledApart || o.Flags.Has(evidence.ProducerUnsampled)
 	f.linkDropped = f.linkDropped || o.Flags.Has(evidence.LinksDropped)
-	f.leaseEnds = f.leaseEnds || o.LeaseExpiresAt != 0
+	f.leaseEnds = f.leaseEnds || o.Detail().LeaseExpiresAt != 0
 	f.outcomes = f.outcomes || o.Outcome == evidence.Completed
 	switch o.Kind {
 	case evidence.Accepted:
@@ -50,7 +50,7 @@ func (f *facts) add(o *evidence.Observation, p *policy.Policy) {
 	case evidence.Sign:
 		f.idleSigns = f.idleSigns || o.Flags.Has(evidence.Poll)
 	case evidence.Heartbeat:
-		f.idleSigns, f.slots = true, f.slots || o.Slots != 0
+		f.idleSigns, f.slots = true, f.slots || o.Detail().Slots != 0
 	case evidence.Depth:
 		f.depth = true
 	case evidence.SnapshotPage:
@@ -85,9 +85,9 @@ func (f *facts) deliver(o *evidence.Observation) {
 }
 
 func (f *facts) snapshot(o *evidence.Observation) {
-	f.snapshots = f.snapshots || !o.Page.Failed
-	f.terminalRows = f.terminalRows || o.Page.TerminalSince != 0
-	for row := range evidence.ReadRows(o.Page.Rows) {
+	f.snapshots = f.snapshots || !o.Detail().Page.Failed
+	f.terminalRows = f.terminalRows || o.Detail().Page.TerminalSince != 0
+	for row := range evidence.ReadRows(o.Detail().Page.Rows) {
 		f.leaseEnds = f.leaseEnds || row.LeaseExpiresAt != 0
 		if row.AcceptedAt != 0 {
 			f.byID.markID(o.Source, row.ID, sent)

@@ -57,7 +57,7 @@ func (j *joiner) markID(s *evidence.Source, id evidence.ID, where side) {
 func (j *joiner) markIDs(o *evidence.Observation, where side) {
 	j.markID(o.Source, o.ID, where)
 	if where == sent {
-		for _, alias := range o.Aliases {
+		for _, alias := range o.Detail().Aliases {
 			j.markID(o.Source, alias, where)
 		}
 	}

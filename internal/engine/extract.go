@@ -189,11 +189,13 @@ func restamp(o *evidence.Observation, to evidence.Time) {
 	if shift(&o.Start); from <= 0 {
 		o.Start = 0
 	}
-	shift(&o.EnqueuedAt)
-	shift(&o.EligibleAt)
-	shift(&o.LeaseExpiresAt)
-	if o.Dependency != nil {
-		shift(&o.Dependency.Deadline)
+	if d := o.Details; d != nil {
+		shift(&d.EnqueuedAt)
+		shift(&d.EligibleAt)
+		shift(&d.LeaseExpiresAt)
+		if d.Dependency != nil {
+			shift(&d.Dependency.Deadline)
+		}
 	}
 	o.At = to
 	o.Flags |= evidence.Restamped

@@ -45,7 +45,8 @@ type sorter struct {
 	due     []*parcel
 	tickets []ticket
 	ticketSorter
-	block [ledger.BlockLength]evidence.Observation
+	block   [ledger.BlockLength]evidence.Observation
+	details [ledger.BlockLength]evidence.Details
 	// readAhead takes bytes that are read only to have them in the cache.
 	readAhead byte
 }
@@ -89,6 +90,7 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 	}
 	s.due = slices.Delete(s.due, 0, len(s.due))
 	clear(s.block[:])
+	clear(s.details[:])
 }
 
 // open adds the tickets of a due parcel.
@@ -121,7 +123,7 @@ func (s *sorter) pass(tickets []ticket, cold bool, apply func([]evidence.Observa
 func (s *sorter) decode(block []ticket) {
 	for i := range min(len(block), len(s.block)) {
 		p := s.due[block[i].parcel]
-		p.batch.Decode(block[i].position, p.sources, &s.block[i])
+		p.batch.Decode(block[i].position, p.sources, &s.block[i], &s.details[i])
 	}
 }
 

@@ -24,7 +24,7 @@ func drained(t *testing.T, random *rand.Rand, sent []sighting, end evidence.Time
 	var builder evidence.Builder
 	source := &evidence.Source{System: "acme"}
 	for i, s := range sent {
-		if builder.Add(&evidence.Observation{Source: source, At: s.at, Kind: s.kind, Count: s.number}); random.IntN(200) == 0 || i == len(sent)-1 {
+		if builder.Add(&evidence.Observation{Source: source, At: s.at, Kind: s.kind, Details: &evidence.Details{Count: s.number}}); random.IntN(200) == 0 || i == len(sent)-1 {
 			parcels = append(parcels, newParcel(builder.Finish()))
 		}
 	}
@@ -33,7 +33,7 @@ func drained(t *testing.T, random *rand.Rand, sent []sighting, end evidence.Time
 		s.drain(parcels, cut, func(block []evidence.Observation) {
 			for i := range block {
 				require.LessOrEqual(t, block[i].At, cut)
-				got = append(got, sighting{block[i].At, block[i].Kind, block[i].Count})
+				got = append(got, sighting{block[i].At, block[i].Kind, block[i].Detail().Count})
 			}
 		})
 	}

@@ -38,26 +38,7 @@ type tableRow struct {
 	number  int
 }
 
-// Add encodes one observation.
-func (b *Builder) Add(o *Observation) {
-	row := b.sources.Get(quickmap.Address(o.Source))
-	if row == nil || row.number == 0 || len(b.records)-b.used < len(window{}) {
-		row = b.prepare(row, o)
-	}
-	b.count++
-	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
-	w := windowAt(b.records, b.used)
-	binary.LittleEndian.PutUint64(w[:], uint64(o.At))
-	n, rest := w.putBody(o)
-	if source := row.number - 1; rest == 0 && source < 0x80 {
-		w[8], w[9] = byte(source), byte(n-shortHead)
-		b.used += n
-	} else {
-		b.addRest(source, n, rest, o)
-	}
-}
-
-// addRest ends a record of which putBody wrote n bytes.
+// addRest ends a record of which Add wrote n bytes.
 func (b *Builder) addRest(source, n int, rest byte, o *Observation) {
 	records := appendRest(b.records[:b.used+n], rest, o)
 	b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], uint64(source)), uint64(len(records)-b.used-shortHead))
@@ -151,7 +132,7 @@ func ParseBatch(data []byte) (Batch, error) {
 	if version := in.Byte(); version != FormatVersion {
 		return Batch{}, fmt.Errorf("evidence has format %d, and this build reads format %d", version, FormatVersion)
 	}
-	sources := in.Count()
+	sources := make([]*Source, in.Count())
 	for range sources {
 		in.Bytes()
 	}
@@ -160,11 +141,11 @@ func ParseBatch(data []byte) (Batch, error) {
 	}
 	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
 	var o Observation
+	var room Details
 	sound := in.Err() == nil && uint64(len(data)) <= math.MaxUint32
 	for position := batch.recordsAt; sound && position < len(data); {
 		at, source, body, end := readRecord(data, position)
-		o = Observation{At: at, Aliases: o.Aliases[:0]}
-		sound = source < uint64(sources) && isSound(data, body, end, &o)
+		sound = source < uint64(len(sources)) && body < end && batch.Decode(uint32(position), sources, &o, &room) <= end && o.isSound()
 		position, batch.count = end, batch.count+1
 		batch.first, batch.last = min(batch.first, at), max(batch.last, at)
 	}
@@ -224,29 +205,13 @@ func (b *Batch) Record(position uint32, sources []*Source) (*Source, []byte) {
 	return sources[source], b.data[body:end]
 }
 
-// Decode overwrites o with the record at a position. sources is what Sources gave for this batch.
-func (b *Batch) Decode(position uint32, sources []*Source, o *Observation) {
-	o.Clear()
-	start := int(position)
-	w := windowAt(b.data, start)
-	source := uint64(w[8])
-	if o.At = Time(binary.LittleEndian.Uint64(w[:])); w[8]|w[9] >= 0x80 {
-		_, source, start, _ = readRecord(b.data, start)
-		start -= shortHead
-		w = windowAt(b.data, start)
-	}
-	o.Source = sources[source]
-	if n, rest := w.takeBody(o); rest != 0 {
-		readRest(b.data[start+n:], rest, o)
-	}
-}
-
 // Replay sends every observation to a sink, in the batch's order.
 func (b *Batch) Replay(cache *SourceCache, sink Sink) {
 	sources := cache.Sources(b)
 	var o Observation
+	var room Details
 	for _, position := range b.Positions() {
-		b.Decode(position, sources, &o)
+		b.Decode(position, sources, &o, &room)
 		sink.Add(&o)
 	}
 }

@@ -18,7 +18,10 @@ type kept []evidence.Observation
 
 func (k *kept) Add(o *evidence.Observation) {
 	own := *o
-	own.Aliases = append([]evidence.ID(nil), o.Aliases...)
+	if o.Details != nil {
+		own.Details = new(*o.Details)
+		own.Details.Aliases = append([]evidence.ID(nil), o.Details.Aliases...)
+	}
 	*k = append(*k, own)
 }
 
@@ -49,10 +52,12 @@ func observations() kept {
 		{
 			Source: full, At: math.MaxInt64, Start: 1, Kind: evidence.Processed, Outcome: evidence.Unknown, Flags: evidence.Restamped | evidence.Reported,
 			Threshold: math.MaxUint16, Attempt: 3, ID: evidence.TextID("0a1b2c3d-0000-4000-8000-00000000000f", evidence.MessageID),
-			Aliases: []evidence.ID{evidence.PositionID("3", 99), rows[1].ID}, Self: context(1), Parent: 2, Link: context(3),
-			Count: evidence.UnknownCount, Offset: 100, EnqueuedAt: 6, EligibleAt: 7, LeaseExpiresAt: 8, Dependency: &rows[1].Dependency, Slots: 9, Active: 4,
+			Self: context(1), Parent: 2, Link: context(3), Details: &evidence.Details{
+				Aliases: []evidence.ID{evidence.PositionID("3", 99), rows[1].ID},
+				Count:   evidence.UnknownCount, Offset: 100, EnqueuedAt: 6, EligibleAt: 7, LeaseExpiresAt: 8, Dependency: &rows[1].Dependency, Slots: 9, Active: 4,
+			},
 		},
-		{Source: full, At: -3, Kind: evidence.SnapshotPage, Page: page},
+		{Source: full, At: -3, Kind: evidence.SnapshotPage, Details: &evidence.Details{Page: page}},
 	}
 }
 
@@ -85,7 +90,7 @@ func TestRowsComeBackUpToAnyDamage(t *testing.T) {
 		}
 		return got
 	}
-	data := observations()[2].Page.Rows
+	data := observations()[2].Details.Page.Rows
 	assert.Equal(t, rows, read(data))
 	assert.Equal(t, rows[:1], read(data[:len(data)-1]))
 }
@@ -114,7 +119,7 @@ func FuzzParseBatch(f *testing.F) {
 		first, last := batch.Span()
 		for _, o := range got {
 			require.True(t, first <= o.At && o.At <= last)
-			require.Equal(t, o.Kind == evidence.SnapshotPage, o.Page != nil)
+			require.Equal(t, o.Kind == evidence.SnapshotPage, o.Detail().Page != nil)
 		}
 	})
 }

@@ -53,11 +53,12 @@ func (c Context) IsZero() bool { return c.Span == 0 }
 
 const contextBytes = 24
 
-func contextAt(b []byte) Context {
-	return Context{TraceID(wideAt(b)), SpanID(binary.LittleEndian.Uint64(b[16:]))}
+func (c *Context) take(b []byte) {
+	c.Trace = TraceID(wideAt(b))
+	c.Span = SpanID(binary.LittleEndian.Uint64(b[16:]))
 }
 
-func (c Context) put(room []byte) {
+func (c *Context) put(room []byte) {
 	Wide(c.Trace).put(room)
 	binary.LittleEndian.PutUint64(room[16:], uint64(c.Span))
 }

@@ -114,6 +114,9 @@ func (id ID) String() string {
 	return string(packed[:id.Form])
 }
 
+// isPacked reports whether the form exists, and keeps the whole id in Packed.
+func (f Form) isPacked() bool { return f != NoID && f < LongForm }
+
 // size returns how many bytes of Packed the form uses.
 func (f Form) size() int {
 	switch {

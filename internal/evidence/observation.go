@@ -126,9 +126,8 @@ type Observation struct {
 	// Attempt is the number of this delivery from 1; on Queued, the deliveries so far.
 	Attempt uint16
 
-	// ID is the best id, and Aliases are further ids of the same message.
-	ID      ID
-	Aliases []ID
+	// ID is the message's best id.
+	ID ID
 	// Self is the span that made the observation, or that a log record was written in.
 	Self Context
 	// Parent is Self's parent. It is a delivery's creation context if Link is not.
@@ -136,7 +135,14 @@ type Observation struct {
 	// Link is the linked span that stands for this message. On Accepted, the creation context is Link
 	// if there is one, else Self. On Settled and renewals it may also be the delivery's span.
 	Link Context
+	// Details may be nil. Detail reads them either way.
+	Details *Details
+}
 
+// Details are the facts that most observations lack. They lie apart so that the rest take little cache.
+type Details struct {
+	// Aliases are further ids of the same message.
+	Aliases []ID
 	// Count is, on Accepted without an ID, the messages behind the one context: 0 or 1 for a single
 	// one, or UnknownCount. On Depth it is the depth.
 	Count int64
@@ -162,11 +168,27 @@ type Dependency struct {
 // Stops reports whether the dependency can stop the starvation clock: it has an owner and a deadline.
 func (d Dependency) Stops() bool { return d.Owner != "" && d.Deadline != 0 }
 
-// Clear zeroes the observation, and keeps the memory of its aliases.
-func (o *Observation) Clear() {
-	aliases := o.Aliases[:0]
-	*o = Observation{}
-	o.Aliases = aliases
+// noDetails is never written.
+var noDetails Details
+
+// Detail returns the details for reading, and never nil.
+func (o *Observation) Detail() *Details {
+	if o.Details == nil {
+		return &noDetails
+	}
+	return o.Details
+}
+
+// Clear zeroes the details, and keeps the memory of their aliases.
+func (d *Details) Clear() {
+	aliases := d.Aliases[:0]
+	*d = Details{}
+	d.Aliases = aliases
+}
+
+// isSound reports whether an observation that was decoded is one that could have been made.
+func (o *Observation) isSound() bool {
+	return o.Kind != 0 && o.Kind < kindEnd && o.Outcome < outcomeEnd && (o.Kind == SnapshotPage) == (o.Detail().Page != nil)
 }
 
 // ParentContext returns the parent span's context, or zero for a root.

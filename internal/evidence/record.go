@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/workledger/workledger/internal/quickmap"
 	"github.com/workledger/workledger/internal/wire"
 )
 
@@ -29,12 +30,22 @@ func windowAt(data []byte, start int) *window { return (*window)(data[start : st
 
 func (w *window) at(n int) []byte { return w[n&127:][:contextBytes] }
 
-// putBody encodes, after a short head, all of an observation but its time and source. It returns where
-// it stopped, and the parts that are left for appendRest.
-func (w *window) putBody(o *Observation) (n int, rest byte) {
-	var parts byte
-	_ = *w
-	if n = shortHead + 2; o.Flags != 0 {
+// Add encodes one observation.
+func (b *Builder) Add(o *Observation) {
+	row := b.sources.Get(quickmap.Address(o.Source))
+	if row == nil || row.number == 0 || len(b.records)-b.used < len(window{}) {
+		row = b.prepare(row, o)
+	}
+	b.count++
+	b.first, b.last = min(b.first, o.At), max(b.last, o.At)
+	w := windowAt(b.records, b.used)
+	binary.LittleEndian.PutUint64(w[:], uint64(o.At))
+	w[shortHead] = byte(o.Kind)<<4 | byte(o.Outcome)
+
+	// rest are the parts that are left for appendRest.
+	var parts, rest byte
+	n := shortHead + 2
+	if o.Flags != 0 {
 		binary.LittleEndian.PutUint16(w[n:], uint16(o.Flags))
 		parts, n = partFlags, n+2
 	}
@@ -51,24 +62,39 @@ func (w *window) putBody(o *Observation) (n int, rest byte) {
 		parts, n = parts|partLink, n+contextBytes
 	}
 	if !o.ID.IsZero() {
-		parts, n = parts|partID, n+putID(w.at(n), &o.ID)
+		parts, n = parts|partID, n+putID((*idRoom)(w.at(n)), &o.ID)
 	}
-	if o.ID.Form == LongForm {
-		rest = partID
-	}
-	if o.Start != 0 && rest == 0 {
+	switch {
+	case o.ID.Form == LongForm:
+		if rest = partID; o.Start != 0 {
+			rest |= partStart
+		}
+	case o.Start != 0:
 		parts, n = parts|partStart, n+binary.PutUvarint(w.at(n), uint64(o.At.Since(o.Start)))
-	} else if o.Start != 0 {
-		rest |= partStart
 	}
-	if int64(o.Threshold|o.Attempt)|o.Count|o.Offset != 0 {
+	if o.Threshold|o.Attempt != 0 {
 		rest |= partNumbers
 	}
-	if o.EnqueuedAt|o.EligibleAt|o.LeaseExpiresAt|Time(o.Slots|o.Active)|Time(len(o.Aliases)) != 0 || o.Dependency != nil || o.Page != nil {
-		rest |= partRare
+	if o.Details != nil {
+		rest |= o.Details.parts()
 	}
-	w[shortHead], w[shortHead+1] = byte(o.Kind)<<4|byte(o.Outcome), parts|rest
-	return n, rest
+	w[shortHead+1] = parts | rest
+	if source := row.number - 1; rest == 0 && source < 0x80 {
+		w[8], w[9] = byte(source), byte(n-shortHead)
+		b.used += n
+	} else {
+		b.addRest(source, n, rest, o)
+	}
+}
+
+func (d *Details) parts() (parts byte) {
+	if d.Count|d.Offset != 0 {
+		parts = partNumbers
+	}
+	if d.EnqueuedAt|d.EligibleAt|d.LeaseExpiresAt|Time(d.Slots|d.Active)|Time(len(d.Aliases)) != 0 || d.Dependency != nil || d.Page != nil {
+		parts |= partRare
+	}
+	return parts
 }
 
 // appendRest encodes the parts that most records lack, and those that follow a long id.
@@ -81,84 +107,100 @@ func appendRest(b []byte, parts byte, o *Observation) []byte {
 	}
 	if parts&partNumbers != 0 {
 		b = wire.AppendUint(wire.AppendUint(b, uint64(o.Threshold)), uint64(o.Attempt))
-		b = wire.AppendInt(wire.AppendInt(b, o.Count), o.Offset)
+		b = wire.AppendInt(wire.AppendInt(b, o.Detail().Count), o.Detail().Offset)
 	}
 	if parts&partRare != 0 {
-		b = appendRare(b, o)
+		b = appendRare(b, o.Details)
 	}
 	return b
 }
 
-// takeBody is the reverse of putBody, for a zeroed observation whose At is set.
-func (w *window) takeBody(o *Observation) (n int, rest byte) {
+// Decode overwrites o with the record at a position, and room with any details. sources is what Sources
+// gave for this batch. It returns where it stopped, which is past the record's end if that is damaged.
+func (b *Batch) Decode(position uint32, sources []*Source, o *Observation, room *Details) (stop int) {
+	start := int(position)
+	w := windowAt(b.data, start)
+	source := uint64(w[8])
+	*o = Observation{}
+	if o.At = Time(binary.LittleEndian.Uint64(w[:])); w[8]|w[9] >= 0x80 {
+		_, source, start, _ = readRecord(b.data, start)
+		start -= shortHead
+		w = windowAt(b.data, start)
+	}
+	o.Source, o.Kind, o.Outcome = sources[source], Kind(w[shortHead]>>4), Outcome(w[shortHead]&15)
+
 	parts, n := w[shortHead+1], shortHead+2
-	o.Kind, o.Outcome = Kind(w[shortHead]>>4), Outcome(w[shortHead]&15)
 	if parts&partFlags != 0 {
 		o.Flags, n = Flags(binary.LittleEndian.Uint16(w[n:])), n+2
 	}
 	if parts&partSelf != 0 {
-		o.Self, n = contextAt(w.at(n)), n+contextBytes
+		o.Self.take(w.at(n))
+		n += contextBytes
 	}
 	if parts&partParent != 0 {
 		o.Parent, n = SpanID(binary.LittleEndian.Uint64(w.at(n))), n+8
 	}
 	if parts&partLink != 0 {
-		o.Link, n = contextAt(w.at(n)), n+contextBytes
+		o.Link.take(w.at(n))
+		n += contextBytes
 	}
 	if parts&partID != 0 {
-		n += takeID(w.at(n), &o.ID)
-	}
-	if rest = parts & (partStart | partNumbers | partRare); o.ID.Form == LongForm {
-		return n, rest | partID
+		if n += takeID((*idRoom)(w.at(n)), &o.ID); !o.ID.Form.isPacked() {
+			return readRest(b.data, start+n, parts, o, room)
+		}
 	}
 	if took, size := wire.ShortUint(binary.LittleEndian.Uint64(w.at(n))); size <= 8 && parts&partStart != 0 {
-		o.Start, rest, n = o.At-Time(took), rest&^partStart, n+size
+		o.Start, parts, n = o.At-Time(took), parts&^partStart, n+size
 	}
-	return n, rest
-}
-
-// isSound reads a record's body into a zeroed observation, and reports whether it is one that Decode can read.
-func isSound(data []byte, body, end int, o *Observation) bool {
-	if end-body < 2 {
-		return false
+	if rest := parts & (partStart | partNumbers | partRare); rest != 0 {
+		return readRest(b.data, start+n, rest, o, room)
 	}
-	n, rest := windowAt(data, body-shortHead).takeBody(o)
-	return o.Kind != 0 && o.Kind < kindEnd && o.Outcome < outcomeEnd && n-shortHead <= end-body && readRest(data[body+n-shortHead:end], rest, o)
+	return start + n
 }
 
 // readRest is the reverse of appendRest.
-func readRest(b []byte, parts byte, o *Observation) bool {
-	in := wire.NewReader(b)
+func readRest(data []byte, start int, parts byte, o *Observation, room *Details) (stop int) {
+	in := wire.NewReader(data[min(start, len(data)):])
 	if parts&partID != 0 {
-		o.ID.Long = in.Text()
+		if o.ID.Long = in.Text(); o.ID.Form != LongForm {
+			in.Fail()
+		}
 	}
 	if parts&partStart != 0 {
 		o.Start = o.At - Time(in.Uint())
 	}
+	var count, offset int64
 	if parts&partNumbers != 0 {
 		o.Threshold, o.Attempt = uint16(in.Uint()), uint16(in.Uint())
-		o.Count, o.Offset = in.Int(), in.Int()
+		count, offset = in.Int(), in.Int()
+	}
+	if count|offset != 0 || parts&partRare != 0 {
+		room.Clear()
+		o.Details, room.Count, room.Offset = room, count, offset
 	}
 	if parts&partRare != 0 {
-		readRare(&in, o)
+		readRare(&in, room)
 	}
-	return in.Err() == nil && (o.Kind == SnapshotPage) == (o.Page != nil)
+	if in.Err() != nil {
+		return math.MaxInt
+	}
+	return start + in.Pos()
 }
 
-func appendRare(b []byte, o *Observation) []byte {
-	for _, t := range [...]Time{o.EnqueuedAt, o.EligibleAt, o.LeaseExpiresAt} {
+func appendRare(b []byte, d *Details) []byte {
+	for _, t := range [...]Time{d.EnqueuedAt, d.EligibleAt, d.LeaseExpiresAt} {
 		b = wire.AppendInt(b, int64(t))
 	}
-	b = wire.AppendUint(wire.AppendUint(b, uint64(o.Slots)), uint64(o.Active))
-	b = wire.AppendUint(b, uint64(len(o.Aliases)))
-	for i := range o.Aliases {
-		b = appendID(b, &o.Aliases[i])
+	b = wire.AppendUint(wire.AppendUint(b, uint64(d.Slots)), uint64(d.Active))
+	b = wire.AppendUint(b, uint64(len(d.Aliases)))
+	for i := range d.Aliases {
+		b = appendID(b, &d.Aliases[i])
 	}
-	if b = appendBool(b, o.Dependency != nil); o.Dependency != nil {
-		b = appendDependency(b, o.Dependency)
+	if b = appendBool(b, d.Dependency != nil); d.Dependency != nil {
+		b = appendDependency(b, d.Dependency)
 	}
-	if b = appendBool(b, o.Page != nil); o.Page != nil {
-		p := o.Page
+	if b = appendBool(b, d.Page != nil); d.Page != nil {
+		p := d.Page
 		b = wire.AppendText(b, p.Snapshot)
 		for _, n := range [...]int64{int64(p.Number), int64(p.Total), int64(p.Skew), int64(p.TerminalSince)} {
 			b = wire.AppendInt(b, n)
@@ -168,22 +210,22 @@ func appendRare(b []byte, o *Observation) []byte {
 	return b
 }
 
-func readRare(in *wire.Reader, o *Observation) {
-	o.EnqueuedAt, o.EligibleAt, o.LeaseExpiresAt = Time(in.Int()), Time(in.Int()), Time(in.Int())
-	o.Slots, o.Active = uint32(in.Uint()), uint32(in.Uint())
+func readRare(in *wire.Reader, d *Details) {
+	d.EnqueuedAt, d.EligibleAt, d.LeaseExpiresAt = Time(in.Int()), Time(in.Int()), Time(in.Int())
+	d.Slots, d.Active = uint32(in.Uint()), uint32(in.Uint())
 	for range in.Count() {
 		var id ID
 		if readID(in, &id); in.Err() != nil {
 			return
 		}
-		o.Aliases = append(o.Aliases, id)
+		d.Aliases = append(d.Aliases, id)
 	}
 	if in.Byte() != 0 {
 		dependency := readDependency(in)
-		o.Dependency = &dependency
+		d.Dependency = &dependency
 	}
 	if in.Byte() != 0 {
-		o.Page = &Page{
+		d.Page = &Page{
 			Snapshot: in.Text(), Number: int(in.Int()), Total: int(in.Int()), Skew: time.Duration(in.Int()),
 			TerminalSince: Time(in.Int()), Failed: in.Byte() != 0, Rows: in.Bytes(),
 		}
@@ -199,57 +241,64 @@ func appendBool(b []byte, set bool) []byte {
 
 // An id is a byte for its form and role, then its packed bytes or, if it is long, its text.
 
-// packings give for each form the bytes that an id takes short of its text, and masks that keep just
-// those. An unknown form takes more than any record has.
-var packings = func() (all [64]struct {
-	size      int
-	low, high uint64
-}) {
-	for form := range Form(len(all)) {
-		p := &all[form]
-		if p.size = math.MaxInt32 - 2*len(window{}); form != NoID && form <= LongForm {
-			p.size, p.low, p.high = 1+form.size(), 1<<(8*form.size())-1, 1<<max(8*form.size()-64, 0)-1
+// idRoom holds any id short of its text.
+type idRoom [17]byte
+
+// packings give for the first byte of an id its form and role, how many bytes it takes short of
+// any text, and masks that keep just those.
+var packings = func() (all [256]packing) {
+	for first := range all {
+		p := &all[first]
+		if p.form, p.role, p.size = Form(first>>2), 1<<min(first&3, 2), 1; p.form <= LongForm {
+			size := p.form.size()
+			p.size, p.mask = uint32(1+size), Wide{1<<(8*size) - 1, 1<<max(8*size-64, 0) - 1}
 		}
 	}
 	return all
 }()
 
-// putID needs 17 bytes of room, and returns how many it used.
-func putID(room []byte, id *ID) int {
-	room[0] = byte(id.Form)<<2 | byte(id.Role>>1)
-	id.Packed.put(room[1:])
-	return packings[id.Form&63].size
+type packing struct {
+	mask Wide
+	form Form
+	role Role
+	size uint32
 }
 
-// takeID is the reverse of putID.
-func takeID(b []byte, id *ID) int {
-	p := &packings[b[0]>>2]
-	id.Form, id.Role = Form(b[0]>>2), 1<<min(b[0]&3, 2)
-	id.Packed = Wide{binary.LittleEndian.Uint64(b[1:]) & p.low, binary.LittleEndian.Uint64(b[9:]) & p.high}
-	return p.size
+// putID returns how many bytes it used.
+func putID(room *idRoom, id *ID) int {
+	first := byte(id.Form)<<2 | byte(id.Role>>1)
+	room[0] = first
+	id.Packed.put(room[1:])
+	return int(packings[first].size)
+}
+
+// takeID is the reverse of putID. The form may be one that does not exist.
+func takeID(room *idRoom, id *ID) int {
+	p := &packings[room[0]]
+	id.Form, id.Role = p.form, p.role
+	id.Packed = Wide{binary.LittleEndian.Uint64(room[1:]) & p.mask.Low, binary.LittleEndian.Uint64(room[9:]) & p.mask.High}
+	return int(p.size)
 }
 
 func appendID(b []byte, id *ID) []byte {
-	var room [17]byte
+	var room idRoom
 	if id.IsZero() {
 		return append(b, 0)
 	}
-	if b = append(b, room[:putID(room[:], id)]...); id.Form == LongForm {
+	if b = append(b, room[:putID(&room, id)]...); id.Form == LongForm {
 		return wire.AppendText(b, id.Long)
 	}
 	return b
 }
 
 func readID(in *wire.Reader, id *ID) {
-	room := [17]byte{in.Byte()}
-	size := packings[room[0]>>2].size
-	if size > len(room) {
-		in.Fail()
-		return
-	}
-	copy(room[1:], in.Fixed(size-1))
-	if takeID(room[:], id); id.Form == LongForm {
+	room := idRoom{in.Byte()}
+	copy(room[1:], in.Fixed(int(packings[room[0]].size)-1))
+	switch takeID(&room, id); {
+	case id.Form == LongForm:
 		id.Long = in.Text()
+	case !id.Form.isPacked():
+		in.Fail()
 	}
 }
 

@@ -83,7 +83,7 @@ func ReadRows(rows []byte) iter.Seq[*Row] {
 			r.AcceptedAt, r.EligibleAt, r.LeaseExpiresAt = Time(in.Int()), Time(in.Int()), Time(in.Int())
 			r.Dependency = readDependency(&in)
 			if in.Byte() != 0 {
-				r.Creation = contextAt(in.Fixed(contextBytes))
+				r.Creation.take(in.Fixed(contextBytes))
 			}
 			if in.Err() != nil || r.ID.IsZero() || !yield(&r) {
 				return

@@ -26,7 +26,13 @@ func packAll(front *forward.Front, now time.Time, observations ...evidence.Obser
 
 type collected []evidence.Observation
 
-func (c *collected) Add(o *evidence.Observation) { *c = append(*c, *o) }
+func (c *collected) Add(o *evidence.Observation) {
+	kept := *o
+	if o.Details != nil {
+		kept.Details = new(*o.Details)
+	}
+	*c = append(*c, kept)
+}
 
 // unpack reads records as a ledger does, and returns the observations by route.
 func unpack(t *testing.T, packed forward.Packed) map[string]collected {
@@ -110,7 +116,7 @@ func TestKeepalivesLastADayPastARoutesEvidence(t *testing.T) {
 	now := epoch.Add(24 * time.Hour)
 	routes := unpack(t, front.Keepalives(now, time.Second))
 	assert.Len(t, routes, 2)
-	assert.Equal(t, collected{{Source: &evidence.Source{Route: "daily"}, At: evidence.At(now), Kind: evidence.Keepalive, Count: int64(time.Second)}}, routes["daily"])
+	assert.Equal(t, collected{{Source: &evidence.Source{Route: "daily"}, At: evidence.At(now), Kind: evidence.Keepalive, Details: &evidence.Details{Count: int64(time.Second)}}}, routes["daily"])
 
 	routes = unpack(t, front.Keepalives(epoch.Add(26*time.Hour), time.Second))
 	assert.Len(t, routes, 1, "a keepalive must not keep itself alive")

@@ -60,7 +60,9 @@ func (f *Front) Keepalives(now time.Time, interval time.Duration) Packed {
 	f.mu.Unlock()
 	return f.pack(func(sink evidence.Sink) {
 		for _, route := range routes {
-			sink.Add(&evidence.Observation{Source: &evidence.Source{Route: route}, At: evidence.At(now), Kind: evidence.Keepalive, Count: int64(interval)})
+			sink.Add(&evidence.Observation{
+				Source: &evidence.Source{Route: route}, At: evidence.At(now), Kind: evidence.Keepalive, Details: &evidence.Details{Count: int64(interval)},
+			})
 		}
 	}, func(string) {})
 }

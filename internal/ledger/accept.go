@@ -49,9 +49,9 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 			return
 		}
 	}
-	if group == nil && o.Count > 1 && o.ID.IsZero() {
+	if group == nil && o.Detail().Count > 1 && o.ID.IsZero() {
 		group = l.batchAround(head)
-		group.total += l.countEarlyMembers(head, o.Count)
+		group.total += l.countEarlyMembers(head, o.Detail().Count)
 	}
 	if group == nil {
 		l.acceptMessage(head, &k, b)
@@ -63,7 +63,7 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 			head = member
 		}
 	}
-	for int64(group.total) < min(o.Count, maxBatch) && head != 0 {
+	for int64(group.total) < min(o.Detail().Count, maxBatch) && head != 0 {
 		if head = l.addSibling(head, group); head != 0 {
 			l.acceptMessage(head, &k, b)
 		}
@@ -118,7 +118,7 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 		e.set(isAccepted, e.is(isSent) || !e.is(isRefused|isUnsure) && k.Outcome == evidence.None ||
 			e.is(isUnsure) && p.has(wasMet) || e.is(isAccepted) && e.is(isListed))
 		e.flags = e.flags&^onlyListed | isProduced
-		if k.Count == evidence.UnknownCount {
+		if k.Detail().Count == evidence.UnknownCount {
 			e.flags |= mayBeBatch
 		}
 		if k.Flags.Has(evidence.Deferred) {
@@ -131,7 +131,7 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 		if !wasProduced || k.confirms(e) {
 			e.accepted = min(e.accepted, k.Began())
 		}
-		if k.EligibleAt != 0 || k.Dependency != nil {
+		if k.Detail().EligibleAt != 0 || k.Detail().Dependency != nil {
 			l.declare(e, k.Observation)
 		}
 		if !wasProduced && !p.has(wasMet) && !e.is(isListed) && l.isSlow(k.Observation, e) {
@@ -165,16 +165,16 @@ func (l *Ledger) declare(e *entry, o *evidence.Observation) {
 	switch {
 	case p.changed > o.At || p.phase != queued && p.phase != retrying:
 		if t := l.termsOf(p); t.firstEligible == 0 {
-			t.firstEligible = o.EligibleAt
+			t.firstEligible = o.Detail().EligibleAt
 		}
-	case o.Dependency != nil:
-		if o.EligibleAt != 0 {
-			l.termsOf(p).eligible = o.EligibleAt
+	case o.Detail().Dependency != nil:
+		if o.Detail().EligibleAt != 0 {
+			l.termsOf(p).eligible = o.Detail().EligibleAt
 		}
-		l.block(p, o.At, *o.Dependency)
+		l.block(p, o.At, *o.Detail().Dependency)
 	default:
 		p.phase = queued
-		l.setEligible(e, p, o.EligibleAt)
+		l.setEligible(e, p, o.Detail().EligibleAt)
 	}
 }
 

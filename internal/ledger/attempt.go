@@ -99,7 +99,7 @@ func (l *Ledger) lease(r ref, p *progress, q *queue, o *evidence.Observation) {
 		p.set(tookEarly, p.phase == blocked || !l.entries.at(r).is(isProduced))
 		p.marks = p.marks&^returned | leaseCounted
 	}
-	expires := o.LeaseExpiresAt
+	expires := o.Detail().LeaseExpiresAt
 	reported := expires != 0
 	if !reported && q.policy.Lease != 0 {
 		expires = o.At.Add(q.policy.Lease)
@@ -223,7 +223,7 @@ func (l *Ledger) conclude(e *entry, p *progress, q *queue, o *evidence.Observati
 
 func (l *Ledger) fail(e *entry, p *progress, q *queue, o *evidence.Observation) {
 	traits := o.Source.Traits
-	hidden := traits.Has(evidence.HidesBackoff) && o.EligibleAt <= o.At
+	hidden := traits.Has(evidence.HidesBackoff) && o.Detail().EligibleAt <= o.At
 	switch {
 	case q.usedUp(p) && traits.Has(evidence.DeadLettersAtMax):
 		l.enter(p, endedAs(EndDeadLettered), o)

@@ -40,13 +40,13 @@ func (l *Ledger) noteJoin(c *consumer, e *entry, at evidence.Time, byContext boo
 
 // predatesCoverage allows a second, since some brokers show whole seconds.
 func (v *coverage) predatesCoverage(o *evidence.Observation) bool {
-	return o.EnqueuedAt != 0 && o.EnqueuedAt.Add(v.stampLag+time.Second) < v.from
+	return o.Detail().EnqueuedAt != 0 && o.Detail().EnqueuedAt.Add(v.stampLag+time.Second) < v.from
 }
 
 // noteStamp takes the first delivery of watched work. If that looks like backlog, the broker's clock is behind.
 func (v *coverage) noteStamp(e *entry, o *evidence.Observation) {
 	if v.predatesCoverage(o) {
-		v.stampLag = max(v.stampLag, e.accepted.Since(o.EnqueuedAt))
+		v.stampLag = max(v.stampLag, e.accepted.Since(o.Detail().EnqueuedAt))
 	}
 }
 

@@ -84,11 +84,11 @@ func (w *crew) noteHeartbeat(o *evidence.Observation, room bool, bytes *int64) {
 		return
 	}
 	// Metrics bring the two figures one at a time.
-	if last.at = o.At; o.Slots != 0 {
-		last.slots = o.Slots
+	if last.at = o.At; o.Detail().Slots != 0 {
+		last.slots = o.Detail().Slots
 	}
-	if o.Active != 0 {
-		last.active = o.Active
+	if o.Detail().Active != 0 {
+		last.active = o.Detail().Active
 	}
 	w.setWorker(name, last, bytes)
 }

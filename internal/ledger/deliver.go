@@ -182,7 +182,7 @@ func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
 	if !f.expects(r, e) {
 		l.teach(r, e)
 	}
-	if k.Offset != 0 && k.Source.Traits.Has(evidence.Log) {
+	if k.Detail().Offset != 0 && k.Source.Traits.Has(evidence.Log) {
 		l.noteOffset(c, k, e)
 	}
 	if p.has(wasStarted) {
@@ -192,8 +192,8 @@ func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
 		p.marks |= wasStarted
 	}
 	if e.is(isProduced) {
-		if k.EligibleAt > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
-			l.termsOf(p).firstEligible = k.EligibleAt
+		if k.Detail().EligibleAt > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
+			l.termsOf(p).firstEligible = k.Detail().EligibleAt
 		}
 		c.coverage.noteStamp(e, k.Observation)
 		l.notePassage(e, p, k.At, k.confirms(e))
@@ -219,7 +219,7 @@ func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
 	switch k.Kind {
 	case evidence.Blocked:
 		if k.At >= p.changed && (!p.hasEnded() || p.endedWeakly()) {
-			d := orNone(k.Dependency)
+			d := orNone(k.Detail().Dependency)
 			repeated := p.phase == blocked && d == evidence.Dependency{}
 			if l.enter(p, blocked, k.Observation); !repeated {
 				l.block(p, k.At, d)
@@ -289,8 +289,8 @@ func (l *Ledger) setEligible(e *entry, p *progress, at evidence.Time) {
 
 // backInQueue returns the eligibility of work that is put back at this observation.
 func (l *Ledger) backInQueue(p *progress, o *evidence.Observation) evidence.Time {
-	if o.EligibleAt != 0 {
-		return o.EligibleAt
+	if o.Detail().EligibleAt != 0 {
+		return o.Detail().EligibleAt
 	}
 	return max(o.At, l.peekTerms(p).eligible)
 }
@@ -311,7 +311,7 @@ func (l *Ledger) requeue(e *entry, p *progress, q *queue, o *evidence.Observatio
 		}
 		l.redrive(p, q)
 	}
-	if p.phase == queued && o.EligibleAt == 0 && p.has(eligibilityKnown) && o.Attempt <= p.attempts {
+	if p.phase == queued && o.Detail().EligibleAt == 0 && p.has(eligibilityKnown) && o.Attempt <= p.attempts {
 		p.changed = o.At // Saying again that it is queued does not restart its clock.
 		l.terms.at(p.terms).clearDoubt()
 		return

@@ -161,7 +161,7 @@ func (l *Ledger) noteKeepalive(o *evidence.Observation) {
 	if route == nil {
 		return
 	}
-	route.last, route.pace = max(route.last, o.At), min(time.Duration(o.Count), time.Hour)
+	route.last, route.pace = max(route.last, o.At), min(time.Duration(o.Detail().Count), time.Hour)
 	for _, c := range route.consumers {
 		l.fill(c.gaps.blinds, o)
 	}
@@ -190,8 +190,8 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	side := 1
 	if o.Kind == evidence.Accepted {
 		side = 0
-		if o.EligibleAt != 0 {
-			c.coverage.trail = max(c.coverage.trail, o.EligibleAt.Since(o.At))
+		if o.Detail().EligibleAt != 0 {
+			c.coverage.trail = max(c.coverage.trail, o.Detail().EligibleAt.Since(o.At))
 		}
 		if o.Threshold != 0 {
 			g.sampledSendAt = max(g.sampledSendAt, o.At)

@@ -30,7 +30,7 @@ const maxFeeders = 16
 func (l *Ledger) identify(k *clues) (ref, *batch) {
 	head := k.named
 	if head == 0 && !k.ID.IsZero() {
-		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.Aliases) > 0 || k.consumer != nil) {
+		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.Detail().Aliases) > 0 || k.consumer != nil) {
 			head = l.findByOtherIDs(k)
 		}
 	}
@@ -41,7 +41,7 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 			if !confirmed && !k.isSilentOnContext(e) {
 				l.joinContext(head, k)
 			}
-			if len(k.Aliases) > 0 {
+			if len(k.Detail().Aliases) > 0 {
 				l.learnIDs(head, k, false)
 			}
 			return head, nil
@@ -94,8 +94,8 @@ func (l *Ledger) findInScope(k *clues, s *scope) ref {
 }
 
 func (l *Ledger) findByAliases(k *clues, s *scope) (head ref) {
-	for i := 0; head == 0 && i < len(k.Aliases); i++ {
-		head = l.findID(&k.Aliases[i], s.id)
+	for i := 0; head == 0 && i < len(k.Detail().Aliases); i++ {
+		head = l.findID(&k.Detail().Aliases[i], s.id)
 		// An alias cannot join two messages whose own ids are of one role and differ.
 		if head != 0 && l.entries.at(head).name.roles&k.ID.Role != 0 {
 			head = 0
@@ -118,7 +118,7 @@ func (k *clues) newUseFrom(e *entry, confirmed bool) evidence.Time {
 	case k.Kind == evidence.Accepted && k.Outcome == evidence.None && !k.Flags.Has(evidence.Restamped):
 		return k.Began()
 	case k.Kind == evidence.SnapshotPage:
-		return k.EnqueuedAt
+		return k.Detail().EnqueuedAt
 	case k.Kind == evidence.Processed && !confirmed && k.Attempt <= 1 && e.is(isProduced) && k.contradicts(e):
 		// The new work's producer span is late or lost.
 		return k.Began()
@@ -288,8 +288,8 @@ func (l *Ledger) mayBeCalled(e *entry, k *clues) bool {
 		return true
 	}
 	roles := k.ID.Role
-	for i := range k.Aliases {
-		roles |= k.Aliases[i].Role
+	for i := range k.Detail().Aliases {
+		roles |= k.Detail().Aliases[i].Role
 	}
 	if e.is(mayBeBatch) {
 		return false
@@ -338,16 +338,16 @@ func (l *Ledger) learnIDs(head ref, k *clues, allNew bool) {
 	if k.ID.IsZero() {
 		return
 	}
-	if allNew || len(k.Aliases) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
+	if allNew || len(k.Detail().Aliases) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
 		l.addID(head, &k.ID, k.scope.id)
 	}
 	l.learnAliases(head, k)
 }
 
 func (l *Ledger) learnAliases(head ref, k *clues) {
-	for i := range k.Aliases {
-		if l.findID(&k.Aliases[i], k.scope.id) == 0 {
-			l.addID(head, &k.Aliases[i], k.scope.id)
+	for i := range k.Detail().Aliases {
+		if l.findID(&k.Detail().Aliases[i], k.scope.id) == 0 {
+			l.addID(head, &k.Detail().Aliases[i], k.scope.id)
 		}
 	}
 }
@@ -361,7 +361,7 @@ func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
 	if !k.ID.IsZero() {
 		l.byID.insert(l.hashID(&k.ID, k.scope.id), head, l.entries.last)
 		l.setName(&e.name, &k.ID, k.scope.id)
-		if len(k.Aliases) > 0 {
+		if len(k.Detail().Aliases) > 0 {
 			l.learnAliases(head, k)
 		}
 	}

@@ -169,7 +169,7 @@ func (l *Ledger) noteDepth(o *evidence.Observation) {
 	switch {
 	case o.At < d.at:
 		return
-	case o.Count > 0:
+	case o.Detail().Count > 0:
 		d.emptySince = 0
 	case d.emptySince == 0:
 		d.emptySince = o.At

@@ -17,12 +17,14 @@ type rowReader struct {
 	// relisted says that the snapshot before listed the current row's work too.
 	relisted bool
 	// seen stands for the row in the code that observations share.
-	seen evidence.Observation
+	seen    evidence.Observation
+	details evidence.Details
 }
 
 func (x *rowReader) read(row *evidence.Row) {
 	s, c := x.snapshots, x.consumer
-	x.seen.Source, x.seen.Kind, x.seen.At, x.seen.EnqueuedAt = x.binding.source, evidence.SnapshotPage, s.at, row.AcceptedAt
+	x.seen.Source, x.seen.Kind, x.seen.At = x.binding.source, evidence.SnapshotPage, s.at
+	x.seen.Details, x.details.EnqueuedAt = &x.details, row.AcceptedAt
 	x.seen.ID = row.ID
 	// A broker's id may be either of those that spans give.
 	x.seen.ID.Role = evidence.WorkID | evidence.MessageID

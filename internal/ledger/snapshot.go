@@ -68,7 +68,7 @@ func (l *Ledger) addPage(o *evidence.Observation, b *binding) {
 		return
 	}
 	l.noteEvidence(c, o)
-	s, page := &c.snapshots, o.Page
+	s, page := &c.snapshots, o.Detail().Page
 	if class := o.Source.Class; class != "" {
 		q := l.queueFor(c.queueKey(class))
 		if q == nil {
@@ -104,7 +104,7 @@ func (l *Ledger) addPage(o *evidence.Observation, b *binding) {
 func (l *Ledger) assemblyFor(s *snapshots, o *evidence.Observation) *assembly {
 	for _, a := range s.assemblies {
 		// Pages without an id, or with one that is used again, belong together only if timed together.
-		if a.id == o.Page.Snapshot && (a.at == o.At || a.id != "" && !a.failed && a.pages[o.Page.Number] == nil) {
+		if a.id == o.Detail().Page.Snapshot && (a.at == o.At || a.id != "" && !a.failed && a.pages[o.Detail().Page.Number] == nil) {
 			return a
 		}
 	}
@@ -112,8 +112,8 @@ func (l *Ledger) assemblyFor(s *snapshots, o *evidence.Observation) *assembly {
 		oldest := s.assemblies[0]
 		l.dropAssemblies(s, func(a *assembly) bool { return a == oldest })
 	}
-	l.dropAssemblies(s, func(a *assembly) bool { return a.id == o.Page.Snapshot })
-	a := &assembly{id: o.Page.Snapshot, at: o.At, pages: map[int][]byte{}}
+	l.dropAssemblies(s, func(a *assembly) bool { return a.id == o.Detail().Page.Snapshot })
+	a := &assembly{id: o.Detail().Page.Snapshot, at: o.At, pages: map[int][]byte{}}
 	s.assemblies = append(s.assemblies, a)
 	return a
 }

@@ -54,7 +54,7 @@ func (r *Reader) readEvent(record plog.LogRecord, ru *rule) {
 	case r.Kind == evidence.Heartbeat:
 		r.emit()
 	case r.Kind == evidence.SnapshotPage:
-		r.Page = r.readPage(record)
+		r.ensureDetails().Page = r.readPage(record)
 		r.emit()
 	case r.ID.IsZero() || r.Kind == evidence.Settled && r.Outcome == evidence.None:
 		r.malformed = true

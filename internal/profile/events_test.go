@@ -88,7 +88,7 @@ func TestWaysToWriteATime(t *testing.T) {
 		ld, _ := event(t, "work.accepted", attrs{"work.id": "a", "work.eligible_at": written})
 		var got collected
 		stats := reader.Logs(ld, &got)
-		return got[0].EligibleAt, stats.Malformed == 0
+		return got[0].Detail().EligibleAt, stats.Malformed == 0
 	}
 	half := noon.Add(time.Second / 2)
 	for _, written := range []any{

@@ -129,9 +129,12 @@ type collected []evidence.Observation
 
 func (c *collected) Add(o *evidence.Observation) {
 	kept := *o
-	kept.Aliases = slices.Clone(o.Aliases)
-	if o.Dependency != nil {
-		kept.Dependency = new(*o.Dependency)
+	if o.Details != nil {
+		kept.Details = new(*o.Details)
+		kept.Details.Aliases = slices.Clone(o.Details.Aliases)
+	}
+	if d := o.Detail().Dependency; d != nil {
+		kept.Details.Dependency = new(*d)
 	}
 	*c = append(*c, kept)
 }
@@ -182,17 +185,17 @@ func describe(o *evidence.Observation) string {
 	text("partition", o.Source.Partition)
 	text("worker", o.Source.Worker)
 	text("id", o.ID.String())
-	add("aliases", len(o.Aliases) > 0, o.Aliases)
+	add("aliases", len(o.Detail().Aliases) > 0, o.Detail().Aliases)
 	add("link", !o.Link.IsZero(), o.Link.Span.Bytes()[0])
-	add("count", o.Count != 0, o.Count)
-	add("offset", o.Offset != 0, o.Offset-1)
+	add("count", o.Detail().Count != 0, o.Detail().Count)
+	add("offset", o.Detail().Offset != 0, o.Detail().Offset-1)
 	add("attempt", o.Attempt != 0, o.Attempt)
-	add("slots", o.Slots != 0, o.Slots-1)
-	add("active", o.Active != 0, o.Active-1)
-	at("enqueued", o.EnqueuedAt)
-	at("eligible", o.EligibleAt)
-	at("expires", o.LeaseExpiresAt)
-	if d := o.Dependency; d != nil {
+	add("slots", o.Detail().Slots != 0, o.Detail().Slots-1)
+	add("active", o.Detail().Active != 0, o.Detail().Active-1)
+	at("enqueued", o.Detail().EnqueuedAt)
+	at("eligible", o.Detail().EligibleAt)
+	at("expires", o.Detail().LeaseExpiresAt)
+	if d := o.Detail().Dependency; d != nil {
 		add("waits", true, d.Kind+"@"+d.Owner)
 		at("deadline", d.Deadline)
 	}

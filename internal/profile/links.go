@@ -172,7 +172,8 @@ func (r *Reader) setLink(link ptrace.SpanLink) {
 	r.Link.Trace = evidence.TraceIDOf(link.TraceID())
 	r.Link.Span = evidence.SpanIDOf(link.SpanID())
 	// Work that was held back may have been passed on by an untraced scheduler, as in Sidekiq.
-	heldBack := r.EnqueuedAt != 0 && r.EligibleAt.Since(r.EnqueuedAt) > time.Second
+	d := r.Detail()
+	heldBack := d.EnqueuedAt != 0 && d.EligibleAt.Since(d.EnqueuedAt) > time.Second
 	if r.Kind != evidence.Accepted && !heldBack && sampledApart(r.span, link) {
 		r.Flags |= evidence.ProducerUnsampled
 	}

@@ -14,7 +14,9 @@ type message struct {
 	// batchSize is noBatch unless the span gives one.
 	batchSize int64
 	// idList is the attribute that lists the messages' ids, if there is one.
-	idList     *key
+	idList *key
+	// These are room for the observation's parts.
+	details    evidence.Details
 	dependency evidence.Dependency
 }
 
@@ -22,7 +24,7 @@ const noBatch = -1
 
 // begin starts an observation. Outcome is what the span's status or the rule implies.
 func (r *Reader) begin(ru *rule, at evidence.Time, outcome evidence.Outcome) {
-	r.Clear()
+	r.Observation = evidence.Observation{}
 	r.Kind, r.Flags, r.At, r.Outcome, r.batchSize = ru.kind, ru.flags, at, outcome, noBatch
 	r.idList = nil
 }
@@ -87,17 +89,17 @@ func (r *Reader) setField(f field, v value) (ok bool) {
 			r.Outcome = evidence.DeadLettered
 		}
 	case fieldEnqueuedAt:
-		r.EnqueuedAt, ok = v.time()
+		r.ensureDetails().EnqueuedAt, ok = v.time()
 	case fieldEligibleAt:
-		r.EligibleAt, ok = v.time()
+		r.ensureDetails().EligibleAt, ok = v.time()
 	case fieldLeaseSeconds:
 		length, ok := v.seconds()
 		if length > 0 && r.At > 0 && r.At < farFuture {
-			r.LeaseExpiresAt = r.At.Add(length)
+			r.ensureDetails().LeaseExpiresAt = r.At.Add(length)
 		}
 		return ok
 	case fieldLeaseExpiresAt:
-		r.LeaseExpiresAt, ok = v.time()
+		r.ensureDetails().LeaseExpiresAt, ok = v.time()
 	case fieldOutcome:
 		var outcome evidence.Outcome
 		if outcome, ok = attemptOutcomes[britishSpelling(v.text)]; ok {
@@ -136,7 +138,8 @@ func (r *Reader) addAlias(id evidence.ID) {
 	if r.ID.IsZero() {
 		r.ID = id
 	} else if id.Form != r.ID.Form || id.Packed != r.ID.Packed || id.Long != r.ID.Long {
-		r.Aliases = append(r.Aliases, id)
+		d := r.ensureDetails()
+		d.Aliases = append(d.Aliases, id)
 	}
 }
 
@@ -146,17 +149,26 @@ func (r *Reader) setOffset(v value) bool {
 	if ok && offset >= 0 && offset < math.MaxInt64 && r.Source.Partition != "" {
 		r.addAlias(evidence.PositionID(r.Source.Partition, offset))
 		if r.Kind != evidence.Accepted {
-			r.Offset = offset + 1
+			r.ensureDetails().Offset = offset + 1
 		}
 	}
 	return ok
 }
 
-func (r *Reader) ensureDependency() *evidence.Dependency {
-	if r.Dependency == nil {
-		r.dependency, r.Dependency = evidence.Dependency{}, &r.dependency
+func (r *Reader) ensureDetails() *evidence.Details {
+	if r.Details == nil {
+		r.details.Clear()
+		r.Details = &r.details
 	}
-	return r.Dependency
+	return r.Details
+}
+
+func (r *Reader) ensureDependency() *evidence.Dependency {
+	d := r.ensureDetails()
+	if d.Dependency == nil {
+		r.dependency, d.Dependency = evidence.Dependency{}, &r.dependency
+	}
+	return d.Dependency
 }
 
 func (r *Reader) setDependency(d *evidence.Dependency, f field, v value) (ok bool) {
@@ -176,9 +188,9 @@ func (r *Reader) setFigure(f field, v value) bool {
 	switch {
 	case !ok:
 	case f == fieldSlots:
-		r.Slots = uint32(n) + 1
+		r.ensureDetails().Slots = uint32(n) + 1
 	default:
-		r.Active = uint32(n) + 1
+		r.ensureDetails().Active = uint32(n) + 1
 	}
 	return ok
 }
@@ -195,7 +207,7 @@ func (r *Reader) shortText(v value) (string, bool) {
 func (r *Reader) emitListed() (emitted bool) {
 	list := r.slots[r.idList.present]
 	emitOne := func(element pcommon.Value) {
-		r.ID, r.Aliases = evidence.ID{}, r.Aliases[:0]
+		r.ID, r.details.Aliases = evidence.ID{}, r.details.Aliases[:0]
 		if r.addID(valueOf(element), evidence.MessageID); !r.ID.IsZero() {
 			r.emit()
 			emitted = true

@@ -77,7 +77,8 @@ func (r *Reader) Metrics(md pmetric.Metrics, sink evidence.Sink) Stats {
 	}
 	for _, sum := range found.sums {
 		if sum.partsMissing <= 0 && !sum.unreadable {
-			r.Observation = evidence.Observation{Source: sum.source, At: sum.at, Kind: evidence.Depth, Count: sum.count}
+			r.Observation = evidence.Observation{Source: sum.source, At: sum.at, Kind: evidence.Depth}
+			r.ensureDetails().Count = sum.count
 			r.emit()
 		}
 	}

@@ -123,7 +123,7 @@ func (r *Reader) emit() {
 func (r *Reader) emitSign(flags evidence.Flags) {
 	r.Observation = evidence.Observation{
 		Source: r.Source, At: r.At, Start: r.Start, Kind: evidence.Sign, Flags: r.Flags&signFlags | flags,
-		Threshold: r.Threshold, Self: r.Self, Parent: r.Parent, Aliases: r.Aliases[:0],
+		Threshold: r.Threshold, Self: r.Self, Parent: r.Parent,
 	}
 	r.emit()
 }

@@ -18,7 +18,7 @@ func readPage(t testing.TB, reader *profile.Reader, header attrs, body any) (pag
 	var got collected
 	stats := reader.Logs(ld, &got)
 	require.Len(t, got, 1)
-	page = *got[0].Page
+	page = *got[0].Details.Page
 	for row := range evidence.ReadRows(page.Rows) {
 		rows = append(rows, *row)
 	}

@@ -38,31 +38,22 @@ func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*e
 // HeldBytes returns roughly what the reader keeps between calls.
 func (r *Reader) HeldBytes() int { return r.sources.bytes }
 
-// descend follows the names that some fields have, and returns nil if one is too long, or was.
+// descend follows the names that some fields have, and returns nil if one is too long, or was. With a
+// second call in the loop, the compiler would save its registers at each name.
 func (r *Reader) descend(at *branch, fields []boundField) *branch {
-	if at == nil {
-		return nil
-	}
-	for i := range fields {
-		name := fields[i].plain.Str()
-		if name == "" || len(name) > r.set.maxIDBytes {
-			var fits bool
-			if name, fits = r.nameIn(fields[i].places); !fits {
-				return nil
+	for i := 0; i < len(fields) && at != nil; i++ {
+		if name := fields[i].plain.Str(); name != "" {
+			head, tail := ends(name)
+			next := at.first
+			if at.count > 1 {
+				next = at.children[hashOf(name, head, tail)&(len(at.children)-1)]
+			}
+			if next != nil && len(next.text) == len(name) && next.unlike(name, head, tail) == 0 {
+				at = next
+				continue
 			}
 		}
-		var head, tail uint64
-		if name != "" {
-			head, tail = ends(name)
-		}
-		next := at.first
-		if at.count > 1 {
-			next = at.children[hashOf(name, head, tail)&(len(at.children)-1)]
-		}
-		if next == nil || len(next.text) != len(name) || next.unlike(name, head, tail) != 0 {
-			next = r.child(at, spelling{name, head, tail})
-		}
-		at = next
+		at = r.child(at, fields[i].places)
 	}
 	return at
 }
@@ -87,8 +78,13 @@ func (r *Reader) nameIn(places []place) (name string, fits bool) {
 	return unsafe.String(&digits[0], len(digits)), true
 }
 
-// child finds or adds the branch for a name.
-func (r *Reader) child(parent *branch, name spelling) *branch {
+// child finds or adds the branch for the name in some places, and returns nil if that is too long.
+func (r *Reader) child(parent *branch, places []place) *branch {
+	text, fits := r.nameIn(places)
+	if !fits {
+		return nil
+	}
+	name := spell(text)
 	if parent.count > 0 {
 		if cell, found := parent.cell(&name); found {
 			return *cell

@@ -201,9 +201,9 @@ func (r *Reader) emitSend(ru *rule) {
 		r.malformed = true
 		return
 	case r.batchSize > 0 && !r.Flags.Has(evidence.CreateOnly):
-		r.Count = r.batchSize
+		r.ensureDetails().Count = r.batchSize
 	case ru.options&hiddenBatch != 0:
-		r.Count = evidence.UnknownCount
+		r.ensureDetails().Count = evidence.UnknownCount
 	}
 	r.emit()
 }
