@@ -35,22 +35,27 @@ func (r *Reader) readFields(b *binding) {
 	if b.resource != r.resourceNumber {
 		b.resource, b.resourceBranch = r.resourceNumber, r.descend(&b.sources, b.shared)
 	}
-	leaf := r.descend(b.resourceBranch, b.names)
-	if leaf == nil {
-		r.malformed = true
-		return
+	leaf, done := b.resourceBranch, 0
+	if leaf != nil {
+		leaf, done = leaf.follow(b.names)
 	}
-	if leaf.source == nil {
-		leaf.source = r.addSource(b, leaf)
+	if done < len(b.names) || leaf == nil || leaf.source == nil {
+		if leaf = r.descend(leaf, b.names[done:]); leaf == nil {
+			r.malformed = true
+			return
+		}
+		if leaf.source == nil {
+			leaf.source = r.addSource(b, leaf)
+		}
 	}
 	r.Source = leaf.source
-	for i := range b.details {
-		detail := &b.details[i]
-		if text := detail.plain.Str(); detail.role != 0 && text != "" && len(text) <= r.set.maxIDBytes && r.ID.IsZero() {
-			r.ID.Pack(text, detail.role)
-		} else {
-			r.readDetail(detail)
-		}
+	read := 0
+	if text := b.plainID.Str(); text != "" && len(text) <= r.set.maxIDBytes {
+		r.ID.Pack(text, b.details[0].role)
+		read = 1
+	}
+	for ; read < len(b.details); read++ {
+		r.readDetail(&b.details[read])
 	}
 }
 

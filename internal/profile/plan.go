@@ -52,6 +52,8 @@ type binding struct {
 	*rule
 	// shared are the names that are the same for all of a resource's items.
 	shared, names, details []boundField
+	// plainID is the first detail's plain value if that is an id, else an empty one.
+	plainID *pcommon.Value
 	// sources is the root of its names in the reader's sourceTable. The shared ones lead to
 	// resourceBranch while the reader is at that resource.
 	sources        branch
@@ -72,7 +74,7 @@ type boundField struct {
 var noValue = pcommon.NewValueEmpty()
 
 func (r *Reader) bind(ru *rule, known facts) *binding {
-	b := &binding{rule: ru}
+	b := &binding{rule: ru, plainID: &noValue}
 	for f := range fieldEnd {
 		places := slices.DeleteFunc(slices.Clone(ru.fields[f]), func(p place) bool {
 			return p.key != nil && !known.has(p.key.present)
@@ -92,6 +94,9 @@ func (r *Reader) bind(ru *rule, known facts) *binding {
 		default:
 			b.shared = append(b.shared, bound)
 		}
+	}
+	if len(b.details) > 0 && b.details[0].role != 0 {
+		b.plainID = b.details[0].plain
 	}
 	return b
 }

@@ -38,22 +38,35 @@ func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*e
 // HeldBytes returns roughly what the reader keeps between calls.
 func (r *Reader) HeldBytes() int { return r.sources.bytes }
 
-// descend follows the names that some fields have, and returns nil if one is too long, or was. With a
-// second call in the loop, the compiler would save its registers at each name.
-func (r *Reader) descend(at *branch, fields []boundField) *branch {
-	for i := 0; i < len(fields) && at != nil; i++ {
-		if name := fields[i].plain.Str(); name != "" {
-			head, tail := ends(name)
-			next := at.first
-			if at.count > 1 {
-				next = at.children[hashOf(name, head, tail)&(len(at.children)-1)]
-			}
-			if next != nil && len(next.text) == len(name) && next.unlike(name, head, tail) == 0 {
-				at = next
-				continue
-			}
+// follow goes down by the names that some fields have, while each is plain text and in the first place that
+// it tries, and returns how many it has done. It makes no call, so the compiler saves no registers.
+func (b *branch) follow(fields []boundField) (reached *branch, done int) {
+	for i := range fields {
+		name := fields[i].plain.Str()
+		if name == "" {
+			return b, i
 		}
-		at = r.child(at, fields[i].places)
+		head, tail := ends(name)
+		next := b.first
+		if b.count > 1 {
+			next = b.children[hashOf(name, head, tail)&(len(b.children)-1)]
+		}
+		if next == nil || len(next.text) != len(name) || next.unlike(name, head, tail) != 0 {
+			return b, i
+		}
+		b = next
+	}
+	return b, len(fields)
+}
+
+// descend follows the names that some fields have, and returns nil if one is too long, or was.
+func (r *Reader) descend(at *branch, fields []boundField) *branch {
+	for at != nil && len(fields) > 0 {
+		if at = r.child(at, fields[0].places); at != nil {
+			var done int
+			at, done = at.follow(fields[1:])
+			fields = fields[1+done:]
+		}
 	}
 	return at
 }
@@ -64,8 +77,7 @@ func hashOf(name string, head, tail uint64) int {
 	for n := len(name) - 16; n > 0; n -= 8 {
 		head = head*odd + word(name, n)
 	}
-	hi, lo := bits.Mul64(head^odd, tail^uint64(len(name))^(odd>>1))
-	return int((hi ^ lo) * odd >> 40)
+	return int((bits.ReverseBytes64(head*odd+tail) + tail) * odd >> 40)
 }
 
 // nameIn returns text that the next call may write over.
