@@ -199,7 +199,7 @@ func (l *Ledger) enterLane(head ref, ln *lane, partition string) {
 			l.move(r, l.routeIn(f, partition))
 			l.teach(r, e)
 			if p.attempts > 0 {
-				l.notePassage(e, p, l.now, !e.creation.IsZero())
+				l.notePassage(e, p, l.routeOf(e), l.now, !e.creation.IsZero())
 			}
 			l.classify(r, from.key.Class)
 		}

@@ -206,8 +206,8 @@ func (l *Ledger) describeWorkers(q *queue) Workers {
 	return d
 }
 
-func (l *Ledger) noteStartDelay(e *entry, p *progress, o *evidence.Observation) {
-	q, t := l.routeOf(e).queue, l.peekTerms(p)
+func (l *Ledger) noteStartDelay(e *entry, p *progress, q *queue, o *evidence.Observation) {
+	t := l.peekTerms(p)
 	if o.Attempt > 1 || p.attempts > 0 || e.is(isRestamped|isDeferred) || q.explicit && t.firstEligible == 0 {
 		return
 	}

@@ -165,7 +165,8 @@ func (l *Ledger) checkPapers(e *entry, p *progress, k *clues) {
 
 // arrive learns what a worker's having the message says about lanes, order, coverage and span loss.
 func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
-	c, f := k.consumer, l.routeOf(e).feed
+	c, in := k.consumer, l.routeOf(e)
+	f := in.feed
 	if e.is(isUnsure) {
 		e.flags |= isAccepted
 	}
@@ -196,12 +197,12 @@ func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
 			l.termsOf(p).firstEligible = k.Detail().EligibleAt
 		}
 		c.coverage.noteStamp(e, k.Observation)
-		l.notePassage(e, p, k.At, k.confirms(e))
+		l.notePassage(e, p, in, k.At, k.confirms(e))
 	} else if !e.is(isAccepted) {
 		l.noteAdoption(c, k, e, b)
 	}
 	if k.Kind != evidence.Settled && e.is(isAccepted) {
-		l.noteStartDelay(e, p, k.Observation)
+		l.noteStartDelay(e, p, in.queue, k.Observation)
 	}
 }
 

@@ -134,8 +134,10 @@ func (x *index) isFull() bool { return x.live >= len(x.buckets)*bucketLoad }
 
 func (x *index) grow(last ref) {
 	n := x.live + 1
-	for size := 4 * x.heldBytes(); x.isFull() && size <= min(x.spareBytes, x.leap()*x.heldBytes()); size *= 2 {
-		n *= 2
+	if x.isFull() {
+		for size, most := 4*x.heldBytes(), min(x.spareBytes, x.leap()*x.heldBytes()); size <= most; size *= 2 {
+			n *= 2
+		}
 	}
 	x.rebuild(n, last)
 }

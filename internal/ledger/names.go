@@ -65,18 +65,23 @@ func (l *Ledger) setUpIndexes() {
 		return list
 	}
 	for _, x := range [...]*index{&l.byID, &l.byContext, &l.byAlias} {
-		x.spareBytes, x.leap = l.settings.MaxBytes/32, l.indexLeap
+		x.spareBytes, x.leap = l.settings.MaxBytes/32, l.indexLeaps()
 		x.rebuild(0, 0)
 	}
 }
 
-// indexLeap is larger where most work has been delivered: the ledger then grows until its retention is
-// full, while a backlog may stop at any size.
-func (l *Ledger) indexLeap() int64 {
-	if 2*l.progress.live() > l.entries.live() {
-		return 16
+// indexLeaps gives the factor for each growth of one index. Where most work has been delivered, the ledger
+// will grow at its present rate until its retention is full, while a backlog may stop at any size.
+func (l *Ledger) indexLeaps() func() int64 {
+	const least, most = 4, 64
+	var grewAt evidence.Time
+	return func() int64 {
+		took := max(l.evidenceAt.Since(grewAt), 1)
+		if grewAt = l.evidenceAt; 2*l.progress.live() <= l.entries.live() {
+			return least
+		}
+		return min(max(int64(l.settings.Policies.Defaults().Retention/took), least), most)
 	}
-	return 4
 }
 
 // hash folds two wide products. Its salt is secret, so that no sender can choose ids that collide.

@@ -12,8 +12,7 @@ import (
 type frontierStep struct{ eligible, at evidence.Time }
 
 // notePassage records that produced work has reached its queue for the first time.
-func (l *Ledger) notePassage(e *entry, p *progress, at evidence.Time, byContext bool) {
-	in := l.routeOf(e)
+func (l *Ledger) notePassage(e *entry, p *progress, in *route, at evidence.Time, byContext bool) {
 	t := l.peekTerms(p)
 	c, g := in.queue.consumer, &in.feed.grace
 	if t.doubt == overtaken {
