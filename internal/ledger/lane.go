@@ -50,10 +50,10 @@ type route struct {
 	queue     *queue
 	partition string
 	entries   int
-	lines     [numLines]timeline
 	// frontier is the latest eligibility of any delivered work, and steps how it rose in this cut.
 	frontier evidence.Time
 	steps    []frontierStep
+	lines    [numLines]timeline
 }
 
 const (

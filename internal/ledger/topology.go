@@ -22,15 +22,12 @@ type scope struct {
 	depths    []*depth
 }
 
-// consumer is one group reading one queue, with all that is not particular to a class of work.
+// consumer is one group reading one queue, with all that is not particular to a class of work. Here and in
+// its parts, the fields that every observation uses lie together, so that they take few cache lines.
 type consumer struct {
-	scope  *scope
-	group  string
-	policy *policy.Policy
-	queues []*queue
-	// feeders are the other scopes whose work arrives here.
-	feeders []*scope
+	gaps gaps
 
+	group string
 	// seen is set by any sign of a worker or a declaration, and takes by the first work that is its own.
 	seen, takes bool
 	// groupIsService says that the broker knows the group under another name.
@@ -38,11 +35,15 @@ type consumer struct {
 	lastActive     evidence.Time
 	// forgottenThrough is the latest change of any forgotten entry.
 	forgottenThrough evidence.Time
+	crew             crew
+	coverage         coverage
+	snapshots        snapshots
 
-	crew       crew
-	coverage   coverage
-	gaps       gaps
-	snapshots  snapshots
+	scope  *scope
+	policy *policy.Policy
+	queues []*queue
+	// feeders are the other scopes whose work arrives here.
+	feeders    []*scope
 	partitions map[string]*partition
 	offsetGaps []offsetGap
 }
@@ -50,23 +51,23 @@ type consumer struct {
 // queue is a consumer's work of one class: the unit that gets verdicts.
 type queue struct {
 	key      QueueKey
+	routes   []*route
 	consumer *consumer
 	policy   *policy.Policy
+	// own is set once snapshots name this class.
+	own *snapshots
 	// holds says which endings the policy does not count as terminal.
 	holds    [NumEndings]bool
 	explicit bool
-	routes   []*route
-	// crew counts only once heartbeats name this class.
-	crew crew
-	// own is set once snapshots name this class.
-	own *snapshots
 
 	accepted, adopted int64
 	settled           [NumEndings]int64
 	spots             [numSpots]int64
-	excused           [len(verdict.Gaps)]int64
-	findings, open    verdict.Tally
-	startDelay        Histogram
+	// crew counts only once heartbeats name this class.
+	crew           crew
+	startDelay     Histogram
+	excused        [len(verdict.Gaps)]int64
+	findings, open verdict.Tally
 }
 
 // binding is a source resolved to the ledger's own objects. Each side resolves its part when it needs it.
