@@ -173,8 +173,10 @@ func (l *Ledger) fileEnded(n int) {
 	for _, r := range l.justEnded[:n] {
 		if e := l.entries.at(r); e.spot == unfiled && e.route != 0 && !e.is(isRefused) {
 			in := l.routeOf(e)
-			if p, t := l.peek(e); p.has(wasMet) && in.queue.isOver(p) && !isSuspect(e, t) {
-				l.fileAt(spotEnded, endedAt(p, t), r, e, p, t, in)
+			if p, t := l.peek(e); p.has(wasMet) && in.queue.isOver(p) {
+				if spot, key := placeEnded(e, p, t); spot == spotEnded {
+					l.fileAt(spot, key, r, e, p, t, in)
+				}
 			}
 		}
 	}

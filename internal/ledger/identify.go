@@ -359,8 +359,7 @@ func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
 		return 0
 	}
 	if !k.ID.IsZero() {
-		l.byID.insert(l.hashID(&k.ID, k.scope.id), head, l.entries.last)
-		l.setName(&e.name, &k.ID, k.scope.id)
+		l.nameMessage(head, e, &k.ID, k.scope.id)
 		if len(k.Detail().Aliases) > 0 {
 			l.learnAliases(head, k)
 		}

@@ -227,12 +227,8 @@ const maxAliases = 16
 func (l *Ledger) addID(head ref, id *evidence.ID, scope ref) {
 	e := l.entries.at(head)
 	if e.name.form == evidence.NoID {
-		l.byID.insert(l.hashID(id, scope), head, l.entries.last)
-		for account := e; ; account = l.entries.at(account.next) {
-			if l.setName(&account.name, id, scope); account.next == head {
-				return
-			}
-		}
+		l.nameMessage(head, e, id, scope)
+		return
 	}
 	t := l.termsOf(l.progressOf(e))
 	if len(l.aliasesOf(t)) >= maxAliases {
@@ -244,6 +240,14 @@ func (l *Ledger) addID(head ref, id *evidence.ID, scope ref) {
 	a.owner, a.next = head, t.aliases
 	t.aliases = r
 	e.name.roles |= id.Role
+}
+
+// nameMessage gives a nameless message its first id. e is its head.
+func (l *Ledger) nameMessage(head ref, e *entry, id *evidence.ID, scope ref) {
+	l.byID.insert(l.hashID(id, scope), head, l.entries.last)
+	for l.setName(&e.name, id, scope); e.next != head; l.setName(&e.name, id, scope) {
+		e = l.entries.at(e.next)
+	}
 }
 
 func (l *Ledger) aliasesOf(t *terms) (list []*alias) {

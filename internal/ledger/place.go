@@ -19,10 +19,7 @@ func (l *Ledger) place(r ref, e *entry, in *route) (spot, evidence.Time) {
 		t.strangerAt = p.changed
 	}
 	if q.isOver(p) {
-		if isSuspect(e, t) {
-			return spotKept, never - 1
-		}
-		return spotEnded, endedAt(p, t)
+		return placeEnded(e, p, t)
 	}
 
 	vouched := max(e.accepted, p.changed, t.eligible, t.deadline, t.leaseExpires)
@@ -57,8 +54,13 @@ func (l *Ledger) place(r ref, e *entry, in *route) (spot, evidence.Time) {
 // isOver reports whether work has ended in a way that the policy counts as terminal.
 func (q *queue) isOver(p *progress) bool { return p.hasEnded() && !q.holds[p.phase-ended] }
 
-// endedAt is when the retention of ended work begins.
-func endedAt(p *progress, t *terms) evidence.Time { return max(p.changed, t.relistedAt) }
+// placeEnded is for work that is over. Its time is when its retention begins.
+func placeEnded(e *entry, p *progress, t *terms) (spot, evidence.Time) {
+	if isSuspect(e, t) {
+		return spotKept, never - 1
+	}
+	return spotEnded, max(p.changed, t.relistedAt)
+}
 
 // ripen gives a spot, or the one after it once missing_after has passed.
 func (l *Ledger) ripen(s spot, since evidence.Time, q *queue, abandonAt evidence.Time) (spot, evidence.Time) {
