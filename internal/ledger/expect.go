@@ -31,6 +31,10 @@ type search struct {
 
 // expect readies the ledger for the observations that it applies next. It changes no result.
 func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]expectation) {
+	manyQueues := l.bindings.Len() > fewBindings
+	if manyQueues {
+		l.fetchBindings(block)
+	}
 	var room [BlockLength]search
 	searches := l.fetchBuckets(block, expected, &room)
 	l.guessAgain(block, l.guess(searches, expected), expected)
@@ -53,7 +57,9 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 	for _, r := range l.progress.next(len(searches)) {
 		sum += uint32(l.progress.at(r).phase)
 	}
-	l.readAhead = sum
+	if l.readAhead = sum; manyQueues {
+		l.fetchQueues(found)
+	}
 }
 
 // fetch reads both ends of an entry, which lies across two cache lines.

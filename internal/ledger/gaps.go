@@ -10,6 +10,17 @@ import (
 
 // gaps is what is known to be wrong with a consumer's telemetry. Each time is the latest sign of its kind.
 type gaps struct {
+	// newest is the latest observation of each side.
+	newest [2]evidence.Time
+	// lateLead is, for producers and for consumers, this cut's very late observations less its timely ones.
+	lateLead   [2]int
+	route      *forwardedRoute
+	blinds     []blind
+	stragglers stragglers
+	// bareLoss counts deliveries that have an id, but neither an acceptance nor a creation context, on
+	// queues where none has a context. Each may as well be a phantom.
+	loss, bareLoss loss
+
 	// unseen is work that left the snapshots with no span of either side, and departed all that had left by the last cut.
 	unseen   streak
 	departed int64
@@ -23,17 +34,6 @@ type gaps struct {
 	sampledSendAt, doubtedAt evidence.Time
 	// behindAt is the latest cut in which most of one side's evidence was an old backlog.
 	behindAt evidence.Time
-
-	// bareLoss counts deliveries that have an id, but neither an acceptance nor a creation context, on
-	// queues where none has a context. Each may as well be a phantom.
-	loss, bareLoss loss
-	stragglers     stragglers
-	blinds         []blind
-	route          *forwardedRoute
-	// lateLead is, for producers and for consumers, this cut's very late observations less its timely ones.
-	lateLead [2]int
-	// newest is the latest observation of each side.
-	newest [2]evidence.Time
 }
 
 // streak counts signs that follow each other closely. The latest was at.

@@ -12,6 +12,8 @@ import (
 // each orphan stands for about one delivery that was never seen. It keeps time in deliveries, so that
 // a quiet queue is judged as well as a busy one.
 type loss struct {
+	// clean is the joined deliveries since the last cut that had orphans.
+	clean int64
 	// orphans and deliveries give the rate, and excused is the doubts already put down to it.
 	orphans, deliveries, excused float64
 	// Spans are often lost by the batch. So episodes counts the cuts that had orphans, squares sums the
@@ -19,8 +21,6 @@ type loss struct {
 	episodes, squares, burst float64
 	// seconds is the time over which they came.
 	seconds float64
-	// clean is the joined deliveries since the last cut that had orphans.
-	clean int64
 	// endedAt is when the loss was last judged to have stopped, and zero while it lasts.
 	lastAt, endedAt, halvedAt evidence.Time
 	// deliveredAt is when the latest orphan's delivery began.

@@ -23,10 +23,9 @@ type scope struct {
 }
 
 // consumer is one group reading one queue, with all that is not particular to a class of work. Here and in
-// its parts, the fields that every observation uses lie together, so that they take few cache lines.
+// its parts, the fields that every observation uses come first: they then take few cache lines, among them
+// the one that a check for nil reads.
 type consumer struct {
-	gaps gaps
-
 	group string
 	// seen is set by any sign of a worker or a declaration, and takes by the first work that is its own.
 	seen, takes bool
@@ -37,6 +36,7 @@ type consumer struct {
 	forgottenThrough evidence.Time
 	crew             crew
 	coverage         coverage
+	gaps             gaps
 	snapshots        snapshots
 
 	scope  *scope
@@ -50,8 +50,6 @@ type consumer struct {
 
 // queue is a consumer's work of one class: the unit that gets verdicts.
 type queue struct {
-	key      QueueKey
-	routes   []*route
 	consumer *consumer
 	policy   *policy.Policy
 	// own is set once snapshots name this class.
@@ -68,6 +66,8 @@ type queue struct {
 	startDelay     Histogram
 	excused        [len(verdict.Gaps)]int64
 	findings, open verdict.Tally
+	key            QueueKey
+	routes         []*route
 }
 
 // binding is a source resolved to the ledger's own objects. Each side resolves its part when it needs it.
