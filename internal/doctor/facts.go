@@ -85,9 +85,10 @@ func (f *facts) deliver(o *evidence.Observation) {
 }
 
 func (f *facts) snapshot(o *evidence.Observation) {
-	f.snapshots = f.snapshots || !o.Detail().Page.Failed
-	f.terminalRows = f.terminalRows || o.Detail().Page.TerminalSince != 0
-	for row := range evidence.ReadRows(o.Detail().Page.Rows) {
+	page := o.Detail().Page
+	f.snapshots = f.snapshots || !page.Failed
+	f.terminalRows = f.terminalRows || page.TerminalSince != 0
+	for row := range evidence.ReadRows(page.Rows) {
 		f.leaseEnds = f.leaseEnds || row.LeaseExpiresAt != 0
 		if row.AcceptedAt != 0 {
 			f.byID.markID(o.Source, row.ID, sent)

@@ -150,13 +150,15 @@ type clockGuard struct {
 }
 
 func (g *clockGuard) Add(o *evidence.Observation) {
-	if o.At < g.earliest || o.At > g.latest || lastsTooLong(o) || o.Flags.Has(evidence.Restamped) {
+	if g.isFarOff(o.At) || lastsTooLong(o) || o.Flags.Has(evidence.Restamped) {
 		g.mend(o)
 	} else if isLive(o) {
 		g.live, g.newest = g.live+1, max(g.newest, o.At)
 	}
 	g.sink.Add(o)
 }
+
+func (g *clockGuard) isFarOff(at evidence.Time) bool { return at < g.earliest || at > g.latest }
 
 func lastsTooLong(o *evidence.Observation) bool {
 	return o.At-o.Start > evidence.Time(farOff) && o.Start != 0
@@ -166,7 +168,7 @@ func lastsTooLong(o *evidence.Observation) bool {
 func isLive(o *evidence.Observation) bool { return o.Kind < evidence.Depth }
 
 func (g *clockGuard) mend(o *evidence.Observation) {
-	if o.At < g.earliest || o.At > g.latest {
+	if g.isFarOff(o.At) {
 		restamp(o, g.now)
 	}
 	if lastsTooLong(o) {

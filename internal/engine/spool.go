@@ -85,7 +85,7 @@ func (s *spool) load(p *piece) (evidence.Batch, error) {
 	if p.length == 0 {
 		return p.batch, nil
 	}
-	data := make([]byte, p.length)
+	data := evidence.BatchRoom(int(p.length))
 	if _, err := s.file.ReadAt(data, p.offset); err != nil {
 		return evidence.Batch{}, fmt.Errorf("reading the temporary file: %w", err)
 	}

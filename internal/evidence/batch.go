@@ -126,6 +126,9 @@ type Batch struct {
 	newSourceBytes int
 }
 
+// BatchRoom returns bytes to read a batch into, which ParseBatch need not copy.
+func BatchRoom(size int) []byte { return make([]byte, size, size+len(window{})) }
+
 // ParseBatch checks bytes that came from storage or another process, and may keep them.
 func ParseBatch(data []byte) (Batch, error) {
 	in := wire.NewReader(data)
@@ -137,7 +140,7 @@ func ParseBatch(data []byte) (Batch, error) {
 		in.Bytes()
 	}
 	if cap(data)-len(data) < len(window{}) {
-		data = append(make([]byte, 0, len(data)+len(window{})), data...)
+		data = append(BatchRoom(len(data))[:0], data...)
 	}
 	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
 	var o Observation

@@ -49,9 +49,10 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 			return
 		}
 	}
-	if group == nil && o.Detail().Count > 1 && o.ID.IsZero() {
+	count := o.Detail().Count
+	if group == nil && count > 1 && o.ID.IsZero() {
 		group = l.batchAround(head)
-		group.total += l.countEarlyMembers(head, o.Detail().Count)
+		group.total += l.countEarlyMembers(head, count)
 	}
 	if group == nil {
 		l.acceptMessage(head, &k, b)
@@ -63,7 +64,7 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 			head = member
 		}
 	}
-	for int64(group.total) < min(o.Detail().Count, maxBatch) && head != 0 {
+	for int64(group.total) < min(count, maxBatch) && head != 0 {
 		if head = l.addSibling(head, group); head != 0 {
 			l.acceptMessage(head, &k, b)
 		}
@@ -95,7 +96,7 @@ func creationOfSend(o *evidence.Observation) evidence.Context {
 }
 
 func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
-	first := l.entries.at(head)
+	first, d := l.entries.at(head), k.Detail()
 	if k.Outcome != evidence.None && !first.creation.IsZero() && !k.confirms(first) && first.is(isAccepted|onlyListed) {
 		return // A failed resend takes nothing from the earlier send.
 	}
@@ -118,7 +119,7 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 		e.set(isAccepted, e.is(isSent) || !e.is(isRefused|isUnsure) && k.Outcome == evidence.None ||
 			e.is(isUnsure) && p.has(wasMet) || e.is(isAccepted) && e.is(isListed))
 		e.flags = e.flags&^onlyListed | isProduced
-		if k.Detail().Count == evidence.UnknownCount {
+		if d.Count == evidence.UnknownCount {
 			e.flags |= mayBeBatch
 		}
 		if k.Flags.Has(evidence.Deferred) {
@@ -131,7 +132,7 @@ func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
 		if !wasProduced || k.confirms(e) {
 			e.accepted = min(e.accepted, k.Began())
 		}
-		if k.Detail().EligibleAt != 0 || k.Detail().Dependency != nil {
+		if d.EligibleAt != 0 || d.Dependency != nil {
 			l.declare(e, k.Observation)
 		}
 		if !wasProduced && !p.has(wasMet) && !e.is(isListed) && l.isSlow(k.Observation, e) {
@@ -161,20 +162,20 @@ func (l *Ledger) isSlow(send *evidence.Observation, e *entry) bool {
 
 // declare applies the delay or dependency with which work was accepted.
 func (l *Ledger) declare(e *entry, o *evidence.Observation) {
-	p := l.progressOf(e)
+	p, d := l.progressOf(e), o.Detail()
 	switch {
 	case p.changed > o.At || p.phase != queued && p.phase != retrying:
 		if t := l.termsOf(p); t.firstEligible == 0 {
-			t.firstEligible = o.Detail().EligibleAt
+			t.firstEligible = d.EligibleAt
 		}
-	case o.Detail().Dependency != nil:
-		if o.Detail().EligibleAt != 0 {
-			l.termsOf(p).eligible = o.Detail().EligibleAt
+	case d.Dependency != nil:
+		if d.EligibleAt != 0 {
+			l.termsOf(p).eligible = d.EligibleAt
 		}
-		l.block(p, o.At, *o.Detail().Dependency)
+		l.block(p, o.At, *d.Dependency)
 	default:
 		p.phase = queued
-		l.setEligible(e, p, o.Detail().EligibleAt)
+		l.setEligible(e, p, d.EligibleAt)
 	}
 }
 

@@ -40,7 +40,8 @@ func (l *Ledger) noteJoin(c *consumer, e *entry, at evidence.Time, byContext boo
 
 // predatesCoverage allows a second, since some brokers show whole seconds.
 func (v *coverage) predatesCoverage(o *evidence.Observation) bool {
-	return o.Detail().EnqueuedAt != 0 && o.Detail().EnqueuedAt.Add(v.stampLag+time.Second) < v.from
+	at := o.Detail().EnqueuedAt
+	return at != 0 && at.Add(v.stampLag+time.Second) < v.from
 }
 
 // noteStamp takes the first delivery of watched work. If that looks like backlog, the broker's clock is behind.

@@ -84,11 +84,12 @@ func (w *crew) noteHeartbeat(o *evidence.Observation, room bool, bytes *int64) {
 		return
 	}
 	// Metrics bring the two figures one at a time.
-	if last.at = o.At; o.Detail().Slots != 0 {
-		last.slots = o.Detail().Slots
+	figures := o.Detail()
+	if last.at = o.At; figures.Slots != 0 {
+		last.slots = figures.Slots
 	}
-	if o.Detail().Active != 0 {
-		last.active = o.Detail().Active
+	if figures.Active != 0 {
+		last.active = figures.Active
 	}
 	w.setWorker(name, last, bytes)
 }

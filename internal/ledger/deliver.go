@@ -193,8 +193,8 @@ func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
 		p.marks |= wasStarted
 	}
 	if e.is(isProduced) {
-		if k.Detail().EligibleAt > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
-			l.termsOf(p).firstEligible = k.Detail().EligibleAt
+		if at := k.Detail().EligibleAt; at > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
+			l.termsOf(p).firstEligible = at
 		}
 		c.coverage.noteStamp(e, k.Observation)
 		l.notePassage(e, p, in, k.At, k.confirms(e))
@@ -290,8 +290,8 @@ func (l *Ledger) setEligible(e *entry, p *progress, at evidence.Time) {
 
 // backInQueue returns the eligibility of work that is put back at this observation.
 func (l *Ledger) backInQueue(p *progress, o *evidence.Observation) evidence.Time {
-	if o.Detail().EligibleAt != 0 {
-		return o.Detail().EligibleAt
+	if at := o.Detail().EligibleAt; at != 0 {
+		return at
 	}
 	return max(o.At, l.peekTerms(p).eligible)
 }

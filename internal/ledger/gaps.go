@@ -191,8 +191,8 @@ func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
 	side := 1
 	if o.Kind == evidence.Accepted {
 		side = 0
-		if o.Detail().EligibleAt != 0 {
-			c.coverage.trail = max(c.coverage.trail, o.Detail().EligibleAt.Since(o.At))
+		if at := o.Detail().EligibleAt; at != 0 {
+			c.coverage.trail = max(c.coverage.trail, at.Since(o.At))
 		}
 		if o.Threshold != 0 {
 			g.sampledSendAt = max(g.sampledSendAt, o.At)

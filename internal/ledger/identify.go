@@ -22,6 +22,8 @@ type clues struct {
 	isSpare bool
 }
 
+func (k *clues) aliases() []evidence.ID { return k.Detail().Aliases }
+
 // maxFeeders bounds the further scopes in which a consumer's ids are looked up.
 const maxFeeders = 16
 
@@ -30,7 +32,7 @@ const maxFeeders = 16
 func (l *Ledger) identify(k *clues) (ref, *batch) {
 	head := k.named
 	if head == 0 && !k.ID.IsZero() {
-		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.Detail().Aliases) > 0 || k.consumer != nil) {
+		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.aliases()) > 0 || k.consumer != nil) {
 			head = l.findByOtherIDs(k)
 		}
 	}
@@ -41,7 +43,7 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 			if !confirmed && !k.isSilentOnContext(e) {
 				l.joinContext(head, k)
 			}
-			if len(k.Detail().Aliases) > 0 {
+			if len(k.aliases()) > 0 {
 				l.learnIDs(head, k, false)
 			}
 			return head, nil
@@ -94,8 +96,8 @@ func (l *Ledger) findInScope(k *clues, s *scope) ref {
 }
 
 func (l *Ledger) findByAliases(k *clues, s *scope) (head ref) {
-	for i := 0; head == 0 && i < len(k.Detail().Aliases); i++ {
-		head = l.findID(&k.Detail().Aliases[i], s.id)
+	for i := 0; head == 0 && i < len(k.aliases()); i++ {
+		head = l.findID(&k.aliases()[i], s.id)
 		// An alias cannot join two messages whose own ids are of one role and differ.
 		if head != 0 && l.entries.at(head).name.roles&k.ID.Role != 0 {
 			head = 0
@@ -288,8 +290,8 @@ func (l *Ledger) mayBeCalled(e *entry, k *clues) bool {
 		return true
 	}
 	roles := k.ID.Role
-	for i := range k.Detail().Aliases {
-		roles |= k.Detail().Aliases[i].Role
+	for i := range k.aliases() {
+		roles |= k.aliases()[i].Role
 	}
 	if e.is(mayBeBatch) {
 		return false
@@ -338,16 +340,16 @@ func (l *Ledger) learnIDs(head ref, k *clues, allNew bool) {
 	if k.ID.IsZero() {
 		return
 	}
-	if allNew || len(k.Detail().Aliases) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
+	if allNew || len(k.aliases()) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
 		l.addID(head, &k.ID, k.scope.id)
 	}
 	l.learnAliases(head, k)
 }
 
 func (l *Ledger) learnAliases(head ref, k *clues) {
-	for i := range k.Detail().Aliases {
-		if l.findID(&k.Detail().Aliases[i], k.scope.id) == 0 {
-			l.addID(head, &k.Detail().Aliases[i], k.scope.id)
+	for i := range k.aliases() {
+		if l.findID(&k.aliases()[i], k.scope.id) == 0 {
+			l.addID(head, &k.aliases()[i], k.scope.id)
 		}
 	}
 }
@@ -360,7 +362,7 @@ func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
 	}
 	if !k.ID.IsZero() {
 		l.nameMessage(head, e, &k.ID, k.scope.id)
-		if len(k.Detail().Aliases) > 0 {
+		if len(k.aliases()) > 0 {
 			l.learnAliases(head, k)
 		}
 	}

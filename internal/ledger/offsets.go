@@ -30,32 +30,32 @@ const (
 )
 
 func (l *Ledger) noteOffset(c *consumer, k *clues, e *entry) {
-	name := k.Source.Partition
+	name, offset := k.Source.Partition, k.Detail().Offset
 	read := c.partitions[name]
 	if read == nil {
 		if len(c.partitions) >= maxPartitionsPerFeed || !l.hasRoomForStructure() {
 			return
 		}
 		read = l.newPartition(c, name)
-		read.next = k.Detail().Offset
+		read.next = offset
 	}
 	// With its send still to come, the record was accepted before now, by a clock that may be ahead.
 	accepted := k.At.Add(l.straggle())
 	if e.is(isProduced) {
 		accepted = e.accepted
 	}
-	if k.Detail().Offset < read.next {
-		c.fillOffset(name, k.Detail().Offset)
+	if offset < read.next {
+		c.fillOffset(name, offset)
 		return
 	}
-	if k.Detail().Offset > read.next && read.accepted != 0 && c.hasUnpartitionedWork() {
+	if offset > read.next && read.accepted != 0 && c.hasUnpartitionedWork() {
 		if len(c.offsetGaps) >= maxOffsetGaps {
 			c.offsetGaps = c.offsetGaps[1:]
 			l.noteIdleOffsets(c, 1)
 		}
-		c.offsetGaps = append(c.offsetGaps, offsetGap{name, read.next, k.Detail().Offset - 1, min(read.accepted, accepted), max(read.accepted, accepted), k.At})
+		c.offsetGaps = append(c.offsetGaps, offsetGap{name, read.next, offset - 1, min(read.accepted, accepted), max(read.accepted, accepted), k.At})
 	}
-	if read.next = k.Detail().Offset + 1; e.is(isProduced) {
+	if read.next = offset + 1; e.is(isProduced) {
 		read.accepted = accepted
 	} else if c.coverage.sendsLag {
 		// No delivery may ever find its send there before it.

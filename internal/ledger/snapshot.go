@@ -102,9 +102,10 @@ func (l *Ledger) addPage(o *evidence.Observation, b *binding) {
 }
 
 func (l *Ledger) assemblyFor(s *snapshots, o *evidence.Observation) *assembly {
+	page := o.Detail().Page
 	for _, a := range s.assemblies {
 		// Pages without an id, or with one that is used again, belong together only if timed together.
-		if a.id == o.Detail().Page.Snapshot && (a.at == o.At || a.id != "" && !a.failed && a.pages[o.Detail().Page.Number] == nil) {
+		if a.id == page.Snapshot && (a.at == o.At || a.id != "" && !a.failed && a.pages[page.Number] == nil) {
 			return a
 		}
 	}
@@ -112,8 +113,8 @@ func (l *Ledger) assemblyFor(s *snapshots, o *evidence.Observation) *assembly {
 		oldest := s.assemblies[0]
 		l.dropAssemblies(s, func(a *assembly) bool { return a == oldest })
 	}
-	l.dropAssemblies(s, func(a *assembly) bool { return a.id == o.Detail().Page.Snapshot })
-	a := &assembly{id: o.Detail().Page.Snapshot, at: o.At, pages: map[int][]byte{}}
+	l.dropAssemblies(s, func(a *assembly) bool { return a.id == page.Snapshot })
+	a := &assembly{id: page.Snapshot, at: o.At, pages: map[int][]byte{}}
 	s.assemblies = append(s.assemblies, a)
 	return a
 }
