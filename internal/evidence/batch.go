@@ -135,9 +135,12 @@ func ParseBatch(data []byte) (Batch, error) {
 	if version := in.Byte(); version != FormatVersion {
 		return Batch{}, fmt.Errorf("evidence has format %d, and this build reads format %d", version, FormatVersion)
 	}
-	sources := make([]*Source, in.Count())
-	for range sources {
+	rows := in.Count()
+	for range rows {
 		in.Bytes()
+	}
+	if in.Err() != nil {
+		return Batch{}, fmt.Errorf("evidence: %w", in.Err())
 	}
 	if cap(data)-len(data) < len(window{}) {
 		data = append(BatchRoom(len(data))[:0], data...)
@@ -145,7 +148,8 @@ func ParseBatch(data []byte) (Batch, error) {
 	batch := Batch{data: data, recordsAt: in.Pos(), first: math.MaxInt64, last: math.MinInt64}
 	var o Observation
 	var room Details
-	sound := in.Err() == nil && uint64(len(data)) <= math.MaxUint32
+	sources := make([]*Source, rows)
+	sound := uint64(len(data)) <= math.MaxUint32
 	for position := batch.recordsAt; sound && position < len(data); {
 		at, source, body, end := readRecord(data, position)
 		sound = source < uint64(len(sources)) && body < end && batch.Decode(uint32(position), sources, &o, &room) <= end && o.isSound()

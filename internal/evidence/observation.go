@@ -207,7 +207,7 @@ func (o *Observation) Began() Time {
 	return o.At
 }
 
-// Sink takes observations. It must not keep the observation, which the caller reuses.
+// Sink takes observations. It must keep neither an observation nor its details, which the caller reuses.
 type Sink interface {
 	Add(*Observation)
 }

@@ -116,7 +116,7 @@ func appendRest(b []byte, parts byte, o *Observation) []byte {
 }
 
 // Decode overwrites o with the record at a position, and room with any details. sources is what Sources
-// gave for this batch. It returns where it stopped, which is past the record's end if that is damaged.
+// gave for this batch. It returns where it stopped, which is past the record's end if its parts do not fit in it.
 func (b *Batch) Decode(position uint32, sources []*Source, o *Observation, room *Details) (stop int) {
 	start := int(position)
 	w := windowAt(b.data, start)

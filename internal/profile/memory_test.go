@@ -7,7 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/workledger/workledger/internal/profile"
 )
 
 // A reader remembers the names and values that it has met. These tests show that this changes nothing.
@@ -115,4 +118,28 @@ func TestASpanReadsAsItWouldAloneWhateverCameBefore(t *testing.T) {
 		observations += len(got)
 	}
 	require.Greater(t, observations, 300)
+}
+
+func TestTextOverTheLimitIsRefusedEvenAfterTheSameNumber(t *testing.T) {
+	set, err := profile.NewSet(nil, 8, componenttest.NewNopTelemetrySettings())
+	require.NoError(t, err)
+	sentTo := func(queue any) span {
+		return span{kind: producer, attrs: attrs{"messaging.system": "acme", "messaging.destination.name": queue}}
+	}
+	stats := set.NewReader().Traces(traces(t, sentTo(123456789), sentTo("123456789")), &collected{})
+	require.Equal(t, profile.Stats{Items: 2, Observations: 1, Malformed: 1}, stats)
+}
+
+func TestNumberedNamesAreEachRememberedOnce(t *testing.T) {
+	for _, pattern := range []string{"jobs-%d", "notifications.%d.in", "orders_%d_in", "emails.shard-%04d-in", "%d.tenant.incoming.orders"} {
+		var spans []span
+		for n := range 1000 {
+			spans = append(spans, span{kind: producer, attrs: attrs{"messaging.system": "acme", "messaging.destination.name": fmt.Sprintf(pattern, n)}})
+		}
+		reader, td := newReader(t, ""), traces(t, spans...)
+		reader.Traces(td, &collected{})
+		held := reader.HeldBytes()
+		reader.Traces(td, &collected{})
+		require.Equal(t, held, reader.HeldBytes(), pattern)
+	}
 }

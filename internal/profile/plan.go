@@ -67,7 +67,7 @@ type boundField struct {
 	role   evidence.Role
 	places []place
 	// plain is the slot of the first place if that is a plain attribute, else an empty value. Text in it
-	// spares the search of the places.
+	// is what a search of the places would give.
 	plain *pcommon.Value
 }
 
@@ -83,7 +83,8 @@ func (r *Reader) bind(ru *rule, known facts) *binding {
 			continue
 		}
 		bound := boundField{f, idRoles[f], places, &noValue}
-		if first := places[0]; first.key != nil && first.pattern == nil {
+		// follow trusts any name that has a branch, and a number has one even if it is over the limit for text.
+		if first := places[0]; first.key != nil && first.pattern == nil && r.set.maxIDBytes >= len(r.digits) {
 			bound.plain = &r.slots[first.key.present]
 		}
 		switch {

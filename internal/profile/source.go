@@ -77,7 +77,8 @@ func hashOf(name string, head, tail uint64) int {
 	for n := len(name) - 16; n > 0; n -= 8 {
 		head = head*odd + word(name, n)
 	}
-	return int((bits.ReverseBytes64(head*odd+tail) + tail) * odd >> 40)
+	hi, lo := bits.Mul64(head^odd, tail^uint64(len(name))^(odd>>1))
+	return int((hi ^ lo) * odd >> 40)
 }
 
 // nameIn returns text that the next call may write over.
