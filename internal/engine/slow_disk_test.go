@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/workledger/workledger/internal/engine/enginetest"
+	"github.com/workledger/workledger/internal/store/storetest"
 	"github.com/workledger/workledger/internal/verdict"
 )
 
@@ -24,7 +25,7 @@ func slowDown(t *testing.T, part string, delay time.Duration, first []enginetest
 func TestNoBatchWaitsForACheckpointAndNoneIsLostToIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newScript(4, 30)
-		r := slowDown(t, "checkpoint", time.Minute, s.requests[:20])
+		r := slowDown(t, "checkpoint", 10*time.Second, s.requests[:20])
 		var closing sync.WaitGroup
 		now, began := r.now, time.Now()
 		closing.Go(func() { assert.NoError(t, r.Close(t.Context(), now)) })
@@ -86,5 +87,46 @@ func TestADiskThatHangsHoldsUpTelemetryOnlyOnce(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestACheckpointThatHangsHoldsUpCutsOnlyOnce(t *testing.T) {
+	for _, part := range []string{"checkpoint", "manifest"} {
+		for _, then := range []string{"it recovers", "the write lands and a crash follows", "a crash follows"} {
+			t.Run(part+"/"+then, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					s, r := newScript(4, 40), newStoredRig(t)
+					r.play(s.requests[:20]...)
+					// A checkpoint is due at each cut after a failed write.
+					r.disk.Intercept = fullDisk
+					r.play(s.requests[20])
+					r.disk.Intercept = nil
+					r.disk.Slow(part, time.Hour)
+					began := time.Now()
+					r.play(s.requests[21:26]...)
+					assert.Less(t, time.Since(began), time.Minute)
+					assert.Equal(t, r.now.Add(-lateness), r.Latest().At.UTC())
+					require.ErrorContains(t, r.Status().StorageErr, "has not answered")
+					assert.Contains(t, r.queue("orders").Gaps, verdict.Capacity)
+
+					r.disk.Slow("", 0)
+					atTheHang := r.disk.Records()
+					time.Sleep(time.Hour)
+					switch then {
+					case "it recovers":
+						r.play(s.requests[26])
+						require.NoError(t, r.Status().StorageErr)
+					case "a crash follows":
+						r.disk = storetest.NewDisk(atTheHang)
+					}
+					r.crash(0)
+					r.play(s.requests[26:]...)
+					r.requireNoFalseFinding(s.faults)
+					if assert.Equal(t, then != "it recovers", r.sawDowntime()); then == "it recovers" {
+						assert.ElementsMatch(t, s.faults, r.accused())
+					}
+				})
+			})
+		}
 	}
 }

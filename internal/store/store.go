@@ -66,6 +66,7 @@ type Store struct {
 	next   uint64
 	// appending is held through Append, for giveWay.
 	appending sync.Mutex
+	watchdog  watchdog
 	// whole is what wholeKey says, if knowsMark.
 	whole, knowsMark bool
 }
@@ -180,8 +181,15 @@ func (s *Store) Settle(ctx context.Context) error {
 	return s.bypass.settle(ctx)
 }
 
-// giveWay lets an Append that waits go first. The extension's own lock is not fair, and would keep it
-// waiting through several of a checkpoint's writes.
+// step runs one operation of a checkpoint. It lets an Append that waits go first: the extension's own lock is not
+// fair, and would keep that waiting through several steps.
+func (s *Store) step(operation func() error) error {
+	return s.watchdog.run(func() error {
+		s.giveWay()
+		return operation()
+	})
+}
+
 func (s *Store) giveWay() {
 	s.appending.Lock()
 	defer s.appending.Unlock()
@@ -213,6 +221,9 @@ func (s *Store) Position() uint64 { return s.next }
 // Checkpoint stores what write gives as the state before the journal record at position, then deletes
 // what that replaces. It returns the checkpoint's size.
 func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wire.Codec)) (int64, error) {
+	if s.watchdog.isHung() {
+		return 0, errHung
+	}
 	// Until it is certain which checkpoint the manifest names, neither may be written over.
 	if s.unsure != nil {
 		if err := s.commit(ctx, *s.unsure); err != nil {
@@ -220,7 +231,7 @@ func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wir
 		}
 	}
 	if s.IsEmpty() {
-		if err := s.dropInheritedToken(ctx); err != nil {
+		if err := s.step(func() error { return s.dropInheritedToken(ctx) }); err != nil {
 			return 0, err
 		}
 	}
@@ -230,8 +241,8 @@ func (s *Store) Checkpoint(ctx context.Context, position uint64, write func(*wir
 	out := wire.NewEncoder(func(chunk []byte) error {
 		size += int64(len(chunk))
 		m.chunks++
-		s.giveWay()
-		return errors.Join(ctx.Err(), retry(ctx, s.client, "writing", sealNth(m.chunkKey, m.chunks-1, m.stamp(), chunk)...))
+		ops := sealNth(m.chunkKey, m.chunks-1, m.stamp(), chunk)
+		return errors.Join(ctx.Err(), s.step(func() error { return retry(ctx, s.client, "writing", ops...) }))
 	})
 	write(out)
 	if err := out.Close(); err != nil {
@@ -258,8 +269,7 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 		encoded = wire.AppendUint(encoded, *field)
 	}
 	s.unsure = &m
-	s.giveWay()
-	if err := set(ctx, s.client, manifestKey, encoded); err != nil {
+	if err := s.step(func() error { return set(ctx, s.client, manifestKey, encoded) }); err != nil {
 		return err
 	}
 	old := s.manifest
@@ -277,9 +287,8 @@ func (s *Store) commit(ctx context.Context, m manifest) error {
 // from the last to the first, so that a crash here leaves none where the next call would not look.
 func (s *Store) deleteChunks(ctx context.Context, m manifest) error {
 	for ; ; m.chunks++ {
-		s.giveWay()
 		extra := storage.GetOperation(m.chunkKey(m.chunks))
-		if err := do(ctx, s.client, extra); err != nil || extra.Value == nil {
+		if err := s.step(func() error { return do(ctx, s.client, extra) }); err != nil || extra.Value == nil {
 			end := m.chunks + fences - 1
 			return errors.Join(err, s.deleteRange(ctx, 0, end, func(n uint64) string { return m.chunkKey(end - 1 - n) }))
 		}
@@ -293,8 +302,7 @@ func (s *Store) deleteRange(ctx context.Context, from, to uint64, key func(uint6
 		for n := from; n < min(to, from+deletesPerWrite); n++ {
 			deletes = append(deletes, storage.DeleteOperation(fenceAfter(key(n))), storage.DeleteOperation(key(n)))
 		}
-		s.giveWay()
-		if err := errors.Join(ctx.Err(), do(ctx, s.client, deletes...)); err != nil {
+		if err := errors.Join(ctx.Err(), s.step(func() error { return do(ctx, s.client, deletes...) })); err != nil {
 			return fmt.Errorf("deleting old state: %w", err)
 		}
 	}
