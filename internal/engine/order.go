@@ -51,8 +51,12 @@ type sorter struct {
 	readAhead byte
 }
 
-// stretch is how many observations are sorted at once, so that they stay in the processor's cache until applied.
-const stretch = 1024
+const (
+	// stretch is the fewest observations that are sorted at once. Few stay in the processor's cache until applied.
+	stretch = 256
+	// maxWarm is the most whose records are likely to stay there.
+	maxWarm = 8192
+)
 
 // drain passes on the parcels' observations that are timed at or before a cut and were not passed on before.
 func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]evidence.Observation)) {
@@ -82,10 +86,10 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 		if ties {
 			inOrder = settleTies(inOrder, s.byDigest)
 		}
-		s.pass(inOrder, most > 8*stretch, apply)
+		s.pass(inOrder, most > maxWarm, apply)
 		s.tickets = slices.Delete(s.tickets, 0, ready)
 	}
-	if cap(s.tickets) > 4*(most+stretch) {
+	if cap(s.tickets) > 4*most+maxWarm {
 		s.tickets, s.ticketSorter = nil, ticketSorter{}
 	}
 	s.due = slices.Delete(s.due, 0, len(s.due))

@@ -108,9 +108,10 @@ func (r *Reader) child(parent *branch, places []place) *branch {
 		t.reset()
 		r.forgetPlans()
 	}
-	t.bytes += len(name.text) + 256
 	child := &branch{spelling: spell(strings.Clone(name.text)), parent: parent}
+	cells := len(parent.children)
 	parent.add(child)
+	t.bytes += len(name.text) + 128 + 8*(len(parent.children)-cells)
 	return child
 }
 
@@ -131,7 +132,8 @@ func (b *branch) cell(name *spelling) (cell **branch, found bool) {
 
 func (b *branch) add(child *branch) {
 	unplaced := []*branch{child}
-	if 8*b.count >= len(b.children) {
+	// Few names are cheap to keep so sparse that nearly all lie in the first cell that follow tries.
+	if len(b.children) <= min(32*b.count, 8*b.count+1024) {
 		unplaced, b.children = append(unplaced, b.children...), make([]*branch, max(2*len(b.children), 2))
 	}
 	for _, c := range unplaced {
