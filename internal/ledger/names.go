@@ -245,8 +245,10 @@ func (l *Ledger) addID(head ref, id *evidence.ID, scope ref) {
 // nameMessage gives a nameless message its first id. e is its head.
 func (l *Ledger) nameMessage(head ref, e *entry, id *evidence.ID, scope ref) {
 	l.byID.insert(l.hashID(id, scope), head, l.entries.last)
-	for l.setName(&e.name, id, scope); e.next != head; l.setName(&e.name, id, scope) {
-		e = l.entries.at(e.next)
+	for account := e; ; account = l.entries.at(account.next) {
+		if l.setName(&account.name, id, scope); account.next == head {
+			return
+		}
 	}
 }
 

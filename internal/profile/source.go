@@ -38,8 +38,8 @@ func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*e
 // HeldBytes returns roughly what the reader keeps between calls.
 func (r *Reader) HeldBytes() int { return r.sources.bytes }
 
-// follow goes down by the names that some fields have, while each is plain text and in the first place that
-// it tries, and returns how many it has done. It makes no call, so the compiler saves no registers.
+// follow goes down by the names that some fields have, while each is plain text and lies in the first cell
+// that it tries, and returns how many it has done. It makes no call, so the compiler saves no registers.
 func (b *branch) follow(fields []boundField) (reached *branch, done int) {
 	for i := range fields {
 		name := fields[i].plain.Str()
