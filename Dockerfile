@@ -1,6 +1,6 @@
 # Untried: no Docker engine has built this file. See docs/install.md.
 
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY . .
 ARG VERSION=dev

@@ -1,6 +1,6 @@
 module github.com/workledger/workledger/tools
 
-go 1.26.0
+go 1.27.0
 
 tool (
 	go.opentelemetry.io/collector/cmd/builder

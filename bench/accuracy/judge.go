@@ -156,10 +156,11 @@ func (j *judge) tell(account int) string {
 	}
 	round := func(d time.Duration) time.Duration { return d.Round(time.Millisecond) }
 	job := j.jobOf(account)
-	story := fmt.Sprintf("job %d of group %d (%s), sent %v, eligible %v",
+	var story strings.Builder
+	fmt.Fprintf(&story, "job %d of group %d (%s), sent %v, eligible %v",
 		account/j.groups, account%j.groups, j.accounts[account].fault, round(job.sent), round(job.eligible))
 	for _, i := range j.accounts[account].deliveries {
-		story += fmt.Sprintf(", run %v to %v", round(j.deliveries[i].start), round(j.deliveries[i].end))
+		fmt.Fprintf(&story, ", run %v to %v", round(j.deliveries[i].start), round(j.deliveries[i].end))
 	}
-	return story
+	return story.String()
 }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -102,7 +102,9 @@ func newCorpus(s shape, messages int) *corpus {
 	ids.Grow(36 * (messages + 1))
 	random := rand.NewChaCha8([32]byte{1})
 	for range (messages + 1) * min(s.queues, 1) {
-		ids.WriteString(uuid.Must(uuid.NewRandomFromReader(random)).String())
+		var id uuid.UUID
+		_, _ = random.Read(id[:])
+		ids.WriteString(id.String())
 	}
 	c.uuids = ids.String()
 	for q := range max(s.queues, 1) {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"sync"
 	"syscall"
@@ -18,10 +17,7 @@ import (
 const bullMQClient = "testdata/bullmq"
 
 var installBullMQ = sync.OnceValue(func() error {
-	if _, err := os.Stat(bullMQClient + "/node_modules/.package-lock.json"); err == nil {
-		return nil
-	}
-	npm := exec.Command("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+	npm := exec.Command("npm", "ci", "--prefer-offline", "--engine-strict", "--ignore-scripts", "--no-audit", "--no-fund")
 	npm.Dir = bullMQClient
 	if output, err := npm.CombinedOutput(); err != nil {
 		return fmt.Errorf("npm ci: %w\n%s", err, output)

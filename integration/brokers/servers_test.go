@@ -112,7 +112,7 @@ func startPostgres(t testing.TB) *postgresServer {
 	output, err := tool("initdb", "--no-sync", "--auth=trust", "--username=admin", "--encoding=UTF8", "--locale=C").CombinedOutput()
 	require.NoError(t, err, "initdb, from the package postgresql: %s", output)
 
-	s := &postgresServer{server: server{t: t, port: freePort(t)}, dir: dir}
+	s := &postgresServer{t: t, port: freePort(t), dir: dir}
 	s.dsn = s.dsnOf("admin")
 	s.pool, err = pgxpool.New(t.Context(), s.dsn+"&pool_max_conns=8")
 	require.NoError(t, err)
@@ -154,7 +154,7 @@ type redisServer struct {
 }
 
 func startRedis(t testing.TB) *redisServer {
-	s, dir := &redisServer{server: server{t: t, port: freePort(t)}}, t.TempDir()
+	s, dir := &redisServer{t: t, port: freePort(t)}, t.TempDir()
 	s.client = redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + s.port})
 	t.Cleanup(func() { s.client.Close() })
 	s.ping = func(ctx context.Context) error { return s.client.Ping(ctx).Err() }

@@ -1,9 +1,9 @@
 module github.com/workledger/workledger/integration/page
 
-go 1.26.0
+go 1.27.0
 
 require (
-	github.com/chromedp/cdproto v0.162.7
+	github.com/chromedp/cdproto v0.162.8
 	github.com/chromedp/chromedp v0.25.0
 	github.com/stretchr/testify v1.12.1
 )

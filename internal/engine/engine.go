@@ -11,8 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -79,7 +79,7 @@ func New(cfg Config, telemetry component.TelemetrySettings, now time.Time) (*Eng
 		return nil, err
 	}
 	e := &Engine{
-		cfg: cfg, logger: telemetry.Logger, extractor: extractor, writer: uuid.NewString(),
+		cfg: cfg, logger: telemetry.Logger, extractor: extractor, writer: uuid.New().String(),
 		ledger: ledger.New(cfg.ledgerSettings()), aliveAt: evidence.At(now),
 		outbox: outbox{capacity: int(min(cfg.maxBytes()/16/eventBytes, 20*itemsPerCut))},
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.uber.org/zap"
 
@@ -167,7 +167,7 @@ func (e *Engine) load(ctx context.Context, s *store.Store, now evidence.Time) (e
 func (e *Engine) startOver(now evidence.Time) {
 	e.ledger, e.state, e.sorter, e.held = ledger.New(e.cfg.ledgerSettings()), sync.RWMutex{}, sorter{}, ledger.Stats{}
 	e.inbox, e.inboxBytes, e.outages, e.flow, e.lastCut, e.aliveAt = nil, 0, nil, flow{}, 0, now
-	e.writer, e.flips = uuid.NewString(), nil
+	e.writer, e.flips = uuid.New().String(), nil
 	e.latest.Store(nil)
 }
 

@@ -1,19 +1,16 @@
 package evidence_test
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
 	"github.com/workledger/workledger/internal/evidence"
 )
 
 func TestAnyByteInAnyPlaceSurvivesPacking(t *testing.T) {
-	random := rand.NewChaCha8([32]byte{7})
-	lower := uuid.Must(uuid.NewRandomFromReader(random)).String()
+	const lower = "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"
 	digits := strings.ReplaceAll(lower, "-", "")
 	for _, model := range []string{lower, strings.ToUpper(lower), digits, digits[:18], digits[:24]} {
 		require.NotEqual(t, evidence.LongForm, evidence.TextID(model, evidence.WorkID).Form, model)

@@ -79,8 +79,7 @@ func (c *consumer) hasUnpartitionedWork() bool {
 }
 
 func (c *consumer) fillOffset(partition string, offset int64) {
-	for i := len(c.offsetGaps) - 1; i >= 0; i-- {
-		g := c.offsetGaps[i]
+	for i, g := range slices.Backward(c.offsetGaps) {
 		if g.partition != partition || offset < g.first || offset > g.last {
 			continue
 		}

@@ -2,13 +2,12 @@ package otlpfile
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"sort"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Generic protobuf-to-JSON converters write ids in base64, which OTLP/JSON forbids.

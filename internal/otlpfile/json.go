@@ -2,11 +2,10 @@ package otlpfile
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 var signalKeys = map[string]signal{

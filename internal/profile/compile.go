@@ -85,7 +85,7 @@ func (c *compiler) profile(path string, config *Config, builtIn bool) *compiledP
 		}
 	}
 	p := &compiledProfile{
-		Info:   Info{Name: config.Name, Advice: cmp.Or(config.Advice, base.Advice), Traits: base.Traits, BuiltIn: builtIn},
+		Name: config.Name, Advice: cmp.Or(config.Advice, base.Advice), Traits: base.Traits, BuiltIn: builtIn,
 		system: cmp.Or(config.System, base.system), aliases: config.SystemAliases,
 		fields: c.mapping(path, config.Mapping).over(&base.fields),
 	}

@@ -2,8 +2,7 @@ package worksnapshotreceiver
 
 import (
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 const (
@@ -82,7 +81,7 @@ func newSnapshot(queue string, at time.Time, skew time.Duration, terminalSince t
 	if !terminalSince.Before(at) {
 		terminalSince = time.Time{}
 	}
-	return &snapshot{id: uuid.NewString(), queue: queue, at: at, skew: skew, terminalSince: terminalSince}
+	return &snapshot{id: uuid.New().String(), queue: queue, at: at, skew: skew, terminalSince: terminalSince}
 }
 
 // nextLookback is how far back the read after one at the given time must list

@@ -2,24 +2,29 @@
 // The producer answers each line of standard input with one line.
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { context, propagation, trace } from '@opentelemetry/api';
+import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
+import { W3CTraceContextPropagator } from '@opentelemetry/core';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import { BatchSpanProcessor, TracerProvider } from '@opentelemetry/sdk-trace';
 import { FlowProducer, Queue, Worker } from 'bullmq';
 import { BullMQOtel } from 'bullmq-otel';
 
 const settings = JSON.parse(process.argv[2]);
 const role = settings.Worker ? 'worker' : 'producer';
 
-const exporter = new OTLPTraceExporter({ url: settings.TracesURL });
-new NodeTracerProvider({
+context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+propagation.setGlobalPropagator(new W3CTraceContextPropagator());
+trace.setGlobalTracerProvider(new TracerProvider({
   resource: resourceFromAttributes({ 'service.name': role, 'service.instance.id': String(process.pid) }),
-  spanProcessors: [new BatchSpanProcessor(exporter, {
+  spanProcessors: [new BatchSpanProcessor({
+    exporter: new OTLPTraceExporter({ url: settings.TracesURL }),
     scheduledDelayMillis: settings.Worker?.NeverExports ? 3_600_000 : 200,
     maxExportBatchSize: 2048,
     maxQueueSize: 1 << 18,
   })],
-}).register();
+}));
 
 const shared = {
   connection: { host: '127.0.0.1', port: Number(settings.Broker), retryStrategy: () => 200 },
