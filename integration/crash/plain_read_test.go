@@ -43,15 +43,15 @@ func (s *site) readPlainly() (size int) {
 	items := make([]plainItem, 0, openItems+batchSpans)
 	for c.More(false) {
 		var item plainItem
-		wire.Number(c, &item.route)
+		c.Number(&item.route)
 		c.Raw(item.trace[:])
 		c.Raw(item.span[:])
-		wire.Number(c, &item.scope)
-		wire.Number(c, &item.form, &item.roles)
+		c.Number(&item.scope)
+		c.Number(&item.form, &item.roles)
 		c.Raw(item.id[:])
-		wire.Fixed(c, &item.accepted)
-		wire.Number(c, &item.flags)
-		wire.Number(c, &item.spot)
+		c.Fixed(&item.accepted)
+		c.Number(&item.flags)
+		c.Number(&item.spot)
 		if hasProgress, hasAccounts := c.More(false), c.More(false); c.Check(!hasProgress && !hasAccounts) {
 			items = append(items, item)
 		}

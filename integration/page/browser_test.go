@@ -81,7 +81,7 @@ func (b *browser) requireQuiet(origin string) {
 	}
 }
 
-func run[T any](b *browser, action chromedp.Action[T]) T {
+func (b *browser) run[T any](action chromedp.Action[T]) T {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
@@ -92,7 +92,7 @@ func run[T any](b *browser, action chromedp.Action[T]) T {
 
 func (b *browser) do(steps ...step) {
 	b.t.Helper()
-	run(b, chromedp.Steps(steps...))
+	b.run(chromedp.Steps(steps...))
 }
 
 // follow runs actions that load another page, and waits for it.
@@ -104,15 +104,15 @@ func (b *browser) follow(actions ...step) {
 	require.NoError(b.t, err)
 }
 
-func evaluate[T any](b *browser, expression string) T {
+func (b *browser) evaluate[T any](expression string) T {
 	b.t.Helper()
-	return run(b, chromedp.Evaluate[T](expression))
+	return b.run(chromedp.Evaluate[T](expression))
 }
 
 // texts returns the text of each visible element that a selector matches.
 func (b *browser) texts(selector string) []string {
 	b.t.Helper()
-	return evaluate[[]string](b, "[...document.querySelectorAll(`"+selector+"`)].filter(e => e.checkVisibility()).map(e => e.textContent.trim())")
+	return b.evaluate[[]string]("[...document.querySelectorAll(`"+selector+"`)].filter(e => e.checkVisibility()).map(e => e.textContent.trim())")
 }
 
 // click finds and clicks in one step, since a refresh may replace the element between two.

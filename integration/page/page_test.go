@@ -46,7 +46,7 @@ func TestAnIncident(t *testing.T) {
 		assert.Equal(t, []string{oddID}, b.texts("h1"))
 		assert.Contains(t, b.texts(".timeline b"), "accepted")
 		assert.Len(t, b.texts(".next"), 1)
-		assert.Equal(t, "https://traces.example/trace/"+traceOf(oddID), evaluate[string](b, `document.querySelector("a.button").href`))
+		assert.Equal(t, "https://traces.example/trace/"+traceOf(oddID), b.evaluate[string](`document.querySelector("a.button").href`))
 		b.requireQuiet(c.page)
 	})
 
@@ -82,10 +82,10 @@ func TestAnIncident(t *testing.T) {
 			b.use(s)
 			for _, path := range []string{"/", "/findings", "/work?q=" + longID, "/work?q=" + traceOf(oddID)} {
 				b.follow(chromedp.Navigate(c.page + path))
-				assert.LessOrEqual(t, evaluate[int64](b, "document.documentElement.scrollWidth"), s.width, "%s on %s", path, s.name)
-				assert.Zero(t, evaluate[int](b, `document.querySelectorAll("#leak").length`), path)
+				assert.LessOrEqual(t, b.evaluate[int64]("document.documentElement.scrollWidth"), s.width, "%s on %s", path, s.name)
+				assert.Zero(t, b.evaluate[int](`document.querySelectorAll("#leak").length`), path)
 			}
-			backgrounds[evaluate[string](b, "getComputedStyle(document.body).backgroundColor")] = true
+			backgrounds[b.evaluate[string]("getComputedStyle(document.body).backgroundColor")] = true
 		}
 		assert.Len(t, backgrounds, 2, "one for light and one for dark")
 	})
@@ -152,7 +152,7 @@ func TestScreenshots(t *testing.T) {
 		for _, s := range screens {
 			b.use(s)
 			b.follow(chromedp.Navigate(url))
-			picture := run(b, chromedp.FullScreenshot(100))
+			picture := b.run(chromedp.FullScreenshot(100))
 			require.NoError(t, os.WriteFile(filepath.Join(dir, view+"-"+s.name+".png"), picture, 0o644))
 		}
 	}

@@ -34,7 +34,7 @@ type flips struct {
 func (f *flips) walk(c *wire.Codec) {
 	q := &f.queue
 	c.Texts(&q.System, &q.Namespace, &q.Queue, &q.Group, &q.Class, (*string)(&f.told))
-	wire.Number(c, &f.paidAt)
+	c.Number(&f.paidAt)
 }
 
 // isNews reports whether a starvation verdict is to be told now. A turn that is held back is told later, if it lasts.

@@ -35,8 +35,8 @@ const (
 )
 
 func (f *flow) walk(c *wire.Codec) {
-	wire.Number(c, &f.runFrom, &f.lastInput, &f.lastStale, &f.newest, &f.staleFrom, &f.silentFrom, &f.resumed)
-	wire.Number(c, &f.beats, &f.stale, (*int64)(&f.longestPause))
+	c.Number(&f.runFrom, &f.lastInput, &f.lastStale, &f.newest, &f.staleFrom, &f.silentFrom, &f.resumed)
+	c.Number(&f.beats, &f.stale, (*int64)(&f.longestPause))
 }
 
 // silence is the longest pause that is no outage. Input that is new, or has begun to thin out, may well

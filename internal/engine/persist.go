@@ -27,11 +27,11 @@ type image struct {
 
 func (m *image) walk(c *wire.Codec) {
 	c.Texts(&m.writer)
-	wire.Number(c, &m.lastCut, &m.aliveAt)
+	c.Number(&m.lastCut, &m.aliveAt)
 	m.flow.walk(c)
 	walkOutages(c, &m.outages)
-	wire.List(c, &m.flips, func(f *flips) { f.walk(c) })
-	wire.List(c, &m.inbox, func(p **parcel) {
+	c.List(&m.flips, func(f *flips) { f.walk(c) })
+	c.List(&m.inbox, func(p **parcel) {
 		var data []byte
 		if *p != nil {
 			data = (*p).batch.Bytes()
@@ -41,7 +41,7 @@ func (m *image) walk(c *wire.Codec) {
 			c.Check(err == nil)
 			*p = newParcel(batch)
 		}
-		wire.Number(c, &(*p).doneThrough)
+		c.Number(&(*p).doneThrough)
 	})
 
 	var encoded bytes.Buffer

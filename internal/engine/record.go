@@ -39,9 +39,9 @@ type record struct {
 }
 
 func (r *record) walk(c *wire.Codec) {
-	wire.Number(c, &r.kind)
-	wire.Number(c, &r.at, &r.cut)
-	wire.Number(c, &r.digest)
+	c.Number(&r.kind)
+	c.Number(&r.at, &r.cut)
+	c.Number(&r.digest)
 	c.Flags(&r.afterLoss, &r.unsaved)
 	if walkOutages(c, &r.outages); r.kind != batchRecord {
 		r.flow.walk(c)
@@ -49,8 +49,8 @@ func (r *record) walk(c *wire.Codec) {
 }
 
 func walkOutages(c *wire.Codec, outages *[]ledger.Outage) {
-	wire.List(c, outages, func(o *ledger.Outage) {
-		wire.Number(c, &o.From, &o.To)
+	c.List(outages, func(o *ledger.Outage) {
+		c.Number(&o.From, &o.To)
 		c.Texts((*string)(&o.Reason))
 		c.Flags(&o.Lost)
 		c.Check(slices.Contains(verdict.Gaps[:], o.Reason))

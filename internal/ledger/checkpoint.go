@@ -72,13 +72,13 @@ type saved struct {
 
 func (s *saved) times(list ...*evidence.Time) {
 	for _, t := range list {
-		wire.Number(s.Codec, t)
+		s.Codec.Number(t)
 	}
 }
 
 func (s *saved) context(c *evidence.Context) {
 	s.Pair(&c.Trace.Low, &c.Trace.High)
-	wire.Fixed(s.Codec, &c.Span)
+	s.Codec.Fixed(&c.Span)
 }
 
 func (s *saved) contextBytes(c *evidence.ContextBytes) {
@@ -89,21 +89,21 @@ func (s *saved) contextBytes(c *evidence.ContextBytes) {
 func (s *saved) topology() {
 	l, c := s.Ledger, s.Codec
 	s.times(&l.now, &l.overflowAt, &l.unsavedAt, &l.heldUntil)
-	wire.Number(c, &l.stats.Refused, &l.stats.TooOld)
-	wire.List(c, &l.blinds, s.blind)
+	c.Number(&l.stats.Refused, &l.stats.TooOld)
+	c.List(&l.blinds, s.blind)
 	s.lossRecord(&l.loss)
-	wire.List(c, &l.closed, s.finding)
+	c.List(&l.closed, s.finding)
 
 	s.scopeList = slices.SortedFunc(maps.Values(l.scopes), func(a, b *scope) int { return int(a.id) - int(b.id) })
 	scopeNumbers := numbers(s.scopeList)
-	wire.List(c, &s.scopeList, s.scope)
-	wire.Number(c, &l.lastScope)
+	c.List(&s.scopeList, s.scope)
+	c.Number(&l.lastScope)
 	consumers := slices.Clone(l.consumers)
-	wire.List(c, &consumers, func(who **consumer) { s.consumer(who, scopeNumbers) })
+	c.List(&consumers, func(who **consumer) { s.consumer(who, scopeNumbers) })
 	queueNumbers := numbers(s.queueList)
 	for _, in := range s.scopeList {
 		lanes := slices.Clone(in.lanes)
-		wire.List(c, &lanes, func(ln **lane) { s.lane(ln, in, queueNumbers) })
+		c.List(&lanes, func(ln **lane) { s.lane(ln, in, queueNumbers) })
 	}
 }
 
@@ -118,7 +118,7 @@ func numbers[T comparable](list []T) map[T]int {
 // pick stores a pointer as its place in a list. It reports whether there is such a place.
 func pick[T comparable](c *wire.Codec, item *T, list []T, numbers map[T]int) bool {
 	i := numbers[*item]
-	if wire.Number(c, &i); !c.Check(i >= 0 && i < len(list)) {
+	if c.Number(&i); !c.Check(i >= 0 && i < len(list)) {
 		return false
 	}
 	if c.Reading() {
@@ -133,13 +133,13 @@ func (s *saved) scope(slot **scope) {
 		stored = **slot
 	}
 	s.Texts(&stored.key.system, &stored.key.namespace, &stored.key.destination)
-	wire.Number(s.Codec, &stored.id)
+	s.Codec.Number(&stored.id)
 	if s.Reading() {
 		s.Check(s.scopes[stored.key] == nil)
 		*slot = s.newScope(stored.key)
 		(*slot).id = stored.id
 	}
-	wire.List(s.Codec, &(*slot).depths, func(d **depth) {
+	s.Codec.List(&(*slot).depths, func(d **depth) {
 		if s.Reading() {
 			*d = &depth{}
 		}
@@ -165,26 +165,26 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 		s.followRoute(*slot, route, 0)
 	}
 	c := *slot
-	wire.List(s.Codec, &c.feeders, func(feeder **scope) { pick(s.Codec, feeder, s.scopeList, scopeNumbers) })
+	s.Codec.List(&c.feeders, func(feeder **scope) { pick(s.Codec, feeder, s.scopeList, scopeNumbers) })
 	v, g := &c.coverage, &c.gaps
 	s.Flags(&c.seen, &c.takes, &c.groupIsService, &v.byContext, &v.sendsLag, &v.producersNameWork)
 	s.times(&c.lastActive, &c.forgottenThrough, &v.from, &v.joinedAt, &v.newestJoined, &v.backlogAt,
 		&g.sampledAt, &g.linksDroppedAt, &g.skewedAt, &g.hiddenOutcomeAt, &g.reportedOutcomeAt, &g.refusedAt, &g.forgotEarlyAt, &g.behindAt)
-	wire.List(s.Codec, &g.blinds, s.blind)
+	s.Codec.List(&g.blinds, s.blind)
 	s.lossRecord(&g.loss)
 	s.lossRecord(&g.bareLoss)
 	s.times(&g.sampledSendAt, &g.doubtedAt, &g.newest[0], &g.newest[1], &g.unseen.at, &g.idleOffsets.at, &g.stragglers.at)
-	wire.Number(s.Codec, &v.trail, &v.stampLag, &g.stragglers.longest)
-	wire.Number(s.Codec, &g.departed, &g.unseen.count, &g.idleOffsets.count, &g.stragglers.cuts)
+	s.Codec.Number(&v.trail, &v.stampLag, &g.stragglers.longest)
+	s.Codec.Number(&g.departed, &g.unseen.count, &g.idleOffsets.count, &g.stragglers.cuts)
 	if g.route != nil {
 		s.times(&g.route.first, &g.route.last)
-		wire.Number(s.Codec, &g.route.pace)
+		s.Codec.Number(&g.route.pace)
 	}
 	s.crew(&c.crew)
 	s.snapshots(&c.snapshots)
 	s.offsets(c)
 	queues := slices.Clone(c.queues)
-	wire.List(s.Codec, &queues, func(q **queue) { s.queue(q, c) })
+	s.Codec.List(&queues, func(q **queue) { s.queue(q, c) })
 }
 
 func (s *saved) queue(slot **queue, c *consumer) {
@@ -198,17 +198,17 @@ func (s *saved) queue(slot **queue, c *consumer) {
 	}
 	q := *slot
 	s.queueList = append(s.queueList, q)
-	wire.Number(s.Codec, &q.accepted, &q.adopted)
-	wire.Numbers(s.Codec, q.settled[:])
-	wire.Numbers(s.Codec, q.findings[:])
-	wire.Numbers(s.Codec, q.startDelay.Counts[:])
+	s.Codec.Number(&q.accepted, &q.adopted)
+	s.Codec.Numbers(q.settled[:])
+	s.Codec.Numbers(q.findings[:])
+	s.Codec.Numbers(q.startDelay.Counts[:])
 	s.Floats(&q.startDelay.SumSeconds)
 	exemplar := &q.startDelay.Exemplar
 	s.times(&exemplar.At)
-	wire.Number(s.Codec, &exemplar.Delay)
+	s.Codec.Number(&exemplar.Delay)
 	s.contextBytes(&exemplar.Context)
 	s.crew(&q.crew)
-	if wire.Optional(s.Codec, &q.own) {
+	if s.Codec.Optional(&q.own) {
 		s.snapshots(q.own)
 	}
 }
@@ -223,10 +223,10 @@ func (s *saved) lane(slot **lane, in *scope, queueNumbers map[*queue]int) {
 		*slot = s.newLane(key)
 	}
 	ln := *slot
-	wire.Number(s.Codec, &ln.traits)
-	wire.Number(s.Codec, &ln.threshold)
+	s.Codec.Number(&ln.traits)
+	s.Codec.Number(&ln.threshold)
 	feeds := slices.Clone(ln.feeds)
-	wire.List(s.Codec, &feeds, func(f **feed) { s.feed(f, ln, queueNumbers) })
+	s.Codec.List(&feeds, func(f **feed) { s.feed(f, ln, queueNumbers) })
 	if s.Flags(&ln.stale); s.Reading() && ln.stale {
 		s.staleLanes = append(s.staleLanes, ln)
 	}
@@ -246,15 +246,15 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 		ln.owed = append(ln.owed, f)
 	}
 	s.times(&f.since, &f.filledFrom)
-	wire.Number(s.Codec, &f.taken, &f.skips)
+	s.Codec.Number(&f.taken, &f.skips)
 	s.times(&f.grace.longest.at, &f.grace.passedAt, &f.grace.heldFrom, &f.grace.haltedAt)
-	wire.Number(s.Codec, &f.grace.longest.wait)
-	wire.List(s.Codec, &f.grace.waits, func(w *lateWait) {
+	s.Codec.Number(&f.grace.longest.wait)
+	s.Codec.List(&f.grace.waits, func(w *lateWait) {
 		s.times(&w.at)
-		wire.Number(s.Codec, &w.wait)
+		s.Codec.Number(&w.wait)
 	})
 	partitions := slices.Sorted(maps.Keys(f.routes))
-	wire.List(s.Codec, &partitions, func(partition *string) {
+	s.Codec.List(&partitions, func(partition *string) {
 		s.Texts(partition)
 		in := f.routes[*partition]
 		if in == nil {
@@ -271,28 +271,28 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 func (s *saved) blind(b *blind) {
 	s.times(&b.from, &b.to)
 	s.Flags(&b.lost)
-	wire.Number(s.Codec, &b.gap)
+	s.Codec.Number(&b.gap)
 	s.Check(int(b.gap) < len(verdict.Gaps))
 }
 
 func (s *saved) lossRecord(r *loss) {
 	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.episodes, &r.squares, &r.seconds, &r.burst)
-	wire.Number(s.Codec, &r.clean, &r.ripe.count)
+	s.Codec.Number(&r.clean, &r.ripe.count)
 	s.times(&r.lastAt, &r.endedAt, &r.halvedAt, &r.deliveredAt, &r.ripe.at)
 }
 
 func (s *saved) crew(w *crew) {
 	s.times(&w.lastSign, &w.lastHeartbeat, &w.lastCompleted, &w.lastVerified, &w.runsFrom)
-	wire.Numbers(s.Codec, w.longestRun[:])
-	wire.Numbers(s.Codec, w.lastRuns[:])
-	wire.Number(s.Codec, &w.leases)
+	s.Codec.Numbers(w.longestRun[:])
+	s.Codec.Numbers(w.lastRuns[:])
+	s.Codec.Number(&w.leases)
 	s.Flags(&w.idleShows, &w.showsOutcomes, &w.returnsCleanRuns)
 	names := slices.Sorted(maps.Keys(w.workers))
-	wire.List(s.Codec, &names, func(name *string) {
+	s.Codec.List(&names, func(name *string) {
 		s.Texts(name)
 		last := w.workers[*name]
 		s.times(&last.at)
-		if wire.Number(s.Codec, &last.slots, &last.active); s.Reading() {
+		if s.Codec.Number(&last.slots, &last.active); s.Reading() {
 			w.setWorker(*name, last, &s.structureBytes)
 		}
 	})
@@ -300,9 +300,9 @@ func (s *saved) crew(w *crew) {
 
 func (s *saved) snapshots(state *snapshots) {
 	s.times(&state.firstAt, &state.at, &state.comparedAt, &state.failedAt, &state.terminalFrom)
-	wire.Number(s.Codec, &state.interval, &state.skew)
+	s.Codec.Number(&state.interval, &state.skew)
 	s.Flags(&state.accepting, &state.reorders)
-	wire.List(s.Codec, &state.assemblies, s.assembly)
+	s.Codec.List(&state.assemblies, s.assembly)
 }
 
 func (s *saved) assembly(slot **assembly) {
@@ -312,12 +312,12 @@ func (s *saved) assembly(slot **assembly) {
 	a := *slot
 	s.Texts(&a.id)
 	s.times(&a.at, &a.terminalSince, &a.addedAt)
-	wire.Number(s.Codec, &a.skew)
-	wire.Number(s.Codec, &a.total)
+	s.Codec.Number(&a.skew)
+	s.Codec.Number(&a.total)
 	s.Flags(&a.failed)
 	numbers := slices.Sorted(maps.Keys(a.pages))
-	wire.List(s.Codec, &numbers, func(number *int) {
-		wire.Number(s.Codec, number)
+	s.Codec.List(&numbers, func(number *int) {
+		s.Codec.Number(number)
 		rows := a.pages[*number]
 		if s.Bytes(&rows); s.Reading() {
 			a.pages[*number] = rows
@@ -328,16 +328,16 @@ func (s *saved) assembly(slot **assembly) {
 
 func (s *saved) offsets(c *consumer) {
 	names := slices.Sorted(maps.Keys(c.partitions))
-	wire.List(s.Codec, &names, func(name *string) {
+	s.Codec.List(&names, func(name *string) {
 		if s.Texts(name); s.Reading() {
 			s.newPartition(c, *name)
 		}
-		wire.Number(s.Codec, &c.partitions[*name].next)
+		s.Codec.Number(&c.partitions[*name].next)
 		s.times(&c.partitions[*name].accepted)
 	})
-	wire.List(s.Codec, &c.offsetGaps, func(g *offsetGap) {
+	s.Codec.List(&c.offsetGaps, func(g *offsetGap) {
 		s.Texts(&g.partition)
-		wire.Number(s.Codec, &g.first, &g.last)
+		s.Codec.Number(&g.first, &g.last)
 		s.times(&g.after, &g.before, &g.at)
 	})
 }
@@ -359,9 +359,9 @@ func (s *saved) spanCaches() {
 				}
 			}
 		}
-		wire.List(s.Codec, &slots, func(slot *recentSlot) {
-			wire.Fixed(s.Codec, &slot.span)
-			if wire.Number(s.Codec, &slot.value); s.Reading() {
+		s.Codec.List(&slots, func(slot *recentSlot) {
+			s.Codec.Fixed(&slot.span)
+			if s.Codec.Number(&slot.value); s.Reading() {
 				s.Check(!ofEntries || ref(slot.value) <= s.entries.last || slot.value == ambiguous && c == &s.deliveries)
 				c.put(slot.span).value = slot.value
 			}
@@ -375,6 +375,6 @@ func (s *saved) finding(f *Finding) {
 		&q.System, &q.Namespace, &q.Queue, &q.Group, &q.Class, &f.Work.ID)
 	s.contextBytes(&f.Work.Context)
 	s.times(&f.AcceptedAt, &f.EvidenceAt, &f.OpenedAt, &f.ChangedAt)
-	wire.Number(s.Codec, &f.Attempts)
+	s.Codec.Number(&f.Attempts)
 	s.Check(slices.Contains(verdict.Accusations[:], f.Verdict))
 }

@@ -3,7 +3,6 @@ package ledger
 import (
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/verdict"
-	"github.com/workledger/workledger/internal/wire"
 )
 
 // message walks the ring of accounts whose head is given, or reads a new one.
@@ -45,9 +44,9 @@ func (s *saved) account(r ref, e *entry, head bool) {
 	}
 	s.context(&e.creation)
 	s.name(&e.name)
-	wire.Fixed(s.Codec, &e.accepted)
-	wire.Number(s.Codec, &e.flags)
-	wire.Number(s.Codec, &e.spot)
+	s.Codec.Fixed(&e.accepted)
+	s.Codec.Number(&e.flags)
+	s.Codec.Number(&e.spot)
 	if s.Reading() {
 		e.route = in.id
 		in.entries++
@@ -76,8 +75,8 @@ func (s *saved) account(r ref, e *entry, head bool) {
 }
 
 func (s *saved) name(n *name) {
-	wire.Number(s.Codec, &n.scope)
-	wire.Number(s.Codec, (*uint8)(&n.form), (*uint8)(&n.roles))
+	s.Codec.Number(&n.scope)
+	s.Codec.Number((*uint8)(&n.form), (*uint8)(&n.roles))
 	switch {
 	case !s.Check(n.form <= evidence.LongForm):
 		n.form = evidence.NoID
@@ -106,8 +105,8 @@ func (s *saved) membership(r ref, e *entry) {
 		}
 		s.enrol(group, r)
 	}
-	wire.Number(s.Codec, &group.total)
-	wire.Number(s.Codec, &group.findings)
+	s.Codec.Number(&group.total)
+	s.Codec.Number(&group.findings)
 }
 
 // nearTimes stores times that lie near the entry's acceptance, or are zero, in few bytes.
@@ -117,7 +116,7 @@ func (s *saved) nearTimes(base evidence.Time, list ...*evidence.Time) {
 			continue
 		}
 		offset := *t - base
-		if wire.Number(s.Codec, &offset); s.Reading() {
+		if s.Codec.Number(&offset); s.Reading() {
 			*t = base + offset
 		}
 	}
@@ -125,11 +124,11 @@ func (s *saved) nearTimes(base evidence.Time, list ...*evidence.Time) {
 
 func (s *saved) progressPart(r ref, p *progress, e *entry) {
 	s.nearTimes(e.accepted, &p.changed, &p.settledAt, &p.started)
-	wire.Fixed(s.Codec, &p.span)
-	wire.Fixed(s.Codec, &p.parent)
-	wire.Number(s.Codec, &p.trace, &p.attempts)
-	wire.Number(s.Codec, &p.marks)
-	wire.Number(s.Codec, (*uint8)(&p.phase), &p.failures, &p.ackAttempt)
+	s.Codec.Fixed(&p.span)
+	s.Codec.Fixed(&p.parent)
+	s.Codec.Number(&p.trace, &p.attempts)
+	s.Codec.Number(&p.marks)
+	s.Codec.Number((*uint8)(&p.phase), &p.failures, &p.ackAttempt)
 	hasTerms := s.More(p.terms != 0)
 	s.Check(p.phase < endedAs(NumEndings) && (hasTerms || p.phase != blocked && !p.has(isStranger|eligibilityKnown)))
 	if !hasTerms {
@@ -140,7 +139,7 @@ func (s *saved) progressPart(r ref, p *progress, e *entry) {
 		&t.contestedAt, &t.twiceAt, &t.strangerAt, &t.relistedAt, &t.wakeAt)
 	s.textPart(&t.dependencyKind)
 	s.textPart(&t.dependencyOwner)
-	wire.Number(s.Codec, (*uint8)(&t.doubt), &t.excuse)
+	s.Codec.Number((*uint8)(&t.doubt), &t.excuse)
 	s.Flags(&t.listedTwice)
 	s.Check(t.doubt < numDoubts && int(t.excuse) <= len(verdict.Gaps))
 	for link := &t.aliases; s.Err() == nil && s.More(*link != 0); link = &s.aliases.at(*link).next {
@@ -157,7 +156,7 @@ func (s *saved) findingsPart(r ref, q *queue) {
 	for c := range numCharges {
 		key := findingKey{r, c}
 		f := s.findings[key]
-		if !wire.Optional(s.Codec, &f) {
+		if !s.Codec.Optional(&f) {
 			continue
 		}
 		if s.finding(f); s.Reading() && s.Check(f.Queue == q.key) {

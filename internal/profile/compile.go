@@ -51,7 +51,7 @@ func choose[T any](choices map[string]T, name string) (T, error) {
 	return chosen, nil
 }
 
-func parseEach[T any](c *compiler, path string, texts []string, parse func(string) (T, error)) []T {
+func (c *compiler) parseEach[T any](path string, texts []string, parse func(string) (T, error)) []T {
 	parsed := make([]T, 0, len(texts))
 	for i, text := range texts {
 		item, err := parse(text)
@@ -62,8 +62,8 @@ func parseEach[T any](c *compiler, path string, texts []string, parse func(strin
 	return parsed
 }
 
-func parseBits[T ~uint8 | ~uint16](c *compiler, path string, names []string, choices map[string]T) (set T) {
-	for _, bit := range parseEach(c, path, names, func(name string) (T, error) { return choose(choices, name) }) {
+func (c *compiler) parseBits[T ~uint8 | ~uint16](path string, names []string, choices map[string]T) (set T) {
+	for _, bit := range c.parseEach(path, names, func(name string) (T, error) { return choose(choices, name) }) {
 		set |= bit
 	}
 	return set
@@ -90,7 +90,7 @@ func (c *compiler) profile(path string, config *Config, builtIn bool) *compiledP
 		fields: c.mapping(path, config.Mapping).over(&base.fields),
 	}
 	if config.Traits != nil {
-		p.Traits = parseBits(c, path+".traits", config.Traits, traitNames)
+		p.Traits = c.parseBits(path+".traits", config.Traits, traitNames)
 	}
 	if match, empty := c.condition(path+".match", &config.Match); !empty {
 		p.match = match
@@ -134,7 +134,7 @@ func (c *compiler) rule(path string, config *RuleConfig) rule {
 	c.check(path+".operation", config.Operation, err)
 	ru := rule{
 		operation: op, operationName: config.Operation, name: cmp.Or(config.Name, config.Operation),
-		options: parseBits(c, path+".flags", config.Flags, ruleFlagNames), fields: c.mapping(path, config.Mapping),
+		options: c.parseBits(path+".flags", config.Flags, ruleFlagNames), fields: c.mapping(path, config.Mapping),
 	}
 	ru.when, _ = c.condition(path+".when", &config.When)
 	if ru.options&deferred != 0 {
@@ -163,7 +163,7 @@ func (c *compiler) mapping(path string, config Mapping) (m mapping) {
 			c.fail("%s.fields has %q: %w", path, name, err)
 			continue
 		}
-		m[f] = parseEach(c, path+".fields."+name, config.Fields[name], c.parsePlace)
+		m[f] = c.parseEach(path+".fields."+name, config.Fields[name], c.parsePlace)
 		if f == fieldIDs && slices.ContainsFunc(m[f], func(p place) bool { return p.key == nil || p.pattern != nil }) {
 			c.fail("%s.fields.ids is %q: want attributes that hold lists, with no pattern", path, config.Fields[name])
 		}
@@ -189,7 +189,7 @@ func (c *compiler) finish(ru rule, p *compiledProfile) *rule {
 	ru.profile, ru.system = &p.Info, p.system
 	ru.fields = ru.fields.over(&p.fields)
 	if p.Traits.Has(evidence.Log | evidence.GroupIsService) {
-		ru.fields[fieldService] = parseEach(c, "", []string{"resource:service.name"}, c.parsePlace)
+		ru.fields[fieldService] = c.parseEach("", []string{"resource:service.name"}, c.parsePlace)
 	}
 	for f := range fieldEnd {
 		if !ru.reads(f) {

@@ -72,7 +72,7 @@ func (c *compiler) condition(path string, config *Condition) (compiled condition
 	var parts []condition
 	choice := func(name string, texts []string, parse func(string) (condition, error)) {
 		if len(texts) > 0 {
-			parts = append(parts, anyOf(parseEach(c, path+"."+name, texts, parse)))
+			parts = append(parts, anyOf(c.parseEach(path+"."+name, texts, parse)))
 		}
 	}
 	choice("scope", config.Scope, func(text string) (condition, error) {

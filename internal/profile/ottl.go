@@ -19,7 +19,7 @@ func (c *compiler) ottlParser() (ottl.Parser[*ottlspan.TransformContext], error)
 }
 
 // evaluate gives the zero result on an error, which makes the span malformed.
-func evaluate[T any](r *Reader, eval func(context.Context, *ottlspan.TransformContext) (T, error)) T {
+func (r *Reader) evaluate[T any](eval func(context.Context, *ottlspan.TransformContext) (T, error)) T {
 	span := ottlspan.NewTransformContext(r.resourceSpans, r.scopeSpans, r.span)
 	defer span.Close()
 	result, err := eval(context.Background(), span)
@@ -36,7 +36,7 @@ func (c *compiler) ottlCondition(text string) (test, error) {
 		return nil, err
 	}
 	parsed, err := parser.ParseCondition(text)
-	return func(r *Reader) bool { return evaluate(r, parsed.Eval) }, err
+	return func(r *Reader) bool { return r.evaluate(parsed.Eval) }, err
 }
 
 func (c *compiler) ottlValue(text string) (func(*Reader) value, error) {
@@ -46,7 +46,7 @@ func (c *compiler) ottlValue(text string) (func(*Reader) value, error) {
 	}
 	parsed, err := parser.ParseValueExpression(text)
 	return func(r *Reader) value {
-		switch result := evaluate(r, parsed.Eval).(type) {
+		switch result := r.evaluate(parsed.Eval).(type) {
 		case nil:
 			return value{}
 		case string:

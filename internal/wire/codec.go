@@ -82,7 +82,7 @@ type Integer interface {
 }
 
 // Number carries integers as varints.
-func Number[T Integer](c *Codec, values ...*T) {
+func (c *Codec) Number[T Integer](values ...*T) {
 	for _, v := range values {
 		if c.Reading() {
 			*v = T(c.reader().Int())
@@ -93,14 +93,14 @@ func Number[T Integer](c *Codec, values ...*T) {
 }
 
 // Numbers carries an array, whose length is part of the format.
-func Numbers[T Integer](c *Codec, values []T) {
+func (c *Codec) Numbers[T Integer](values []T) {
 	for i := range values {
-		Number(c, &values[i])
+		c.Number(&values[i])
 	}
 }
 
 // Fixed carries a large integer in eight bytes.
-func Fixed[T ~int64 | ~uint64](c *Codec, v *T) {
+func (c *Codec) Fixed[T ~int64 | ~uint64](v *T) {
 	if c.Reading() {
 		*v = T(binary.LittleEndian.Uint64(c.reader().Fixed(8)))
 	} else {
@@ -111,8 +111,8 @@ func Fixed[T ~int64 | ~uint64](c *Codec, v *T) {
 // Pair carries two words as Raw does their sixteen bytes: no chunk ends between them.
 func (c *Codec) Pair(low, high *uint64) {
 	if c.Reading() {
-		Fixed(c, low)
-		Fixed(c, high)
+		c.Fixed(low)
+		c.Fixed(high)
 	} else {
 		c.wrote(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(c.out, *low), *high))
 	}
@@ -122,7 +122,7 @@ func (c *Codec) Pair(low, high *uint64) {
 func (c *Codec) Floats(values ...*float64) {
 	for _, v := range values {
 		bits := math.Float64bits(*v)
-		if Fixed(c, &bits); c.Reading() {
+		if c.Fixed(&bits); c.Reading() {
 			*v = math.Float64frombits(bits)
 		}
 	}
@@ -186,7 +186,7 @@ func (c *Codec) Bytes(v *[]byte) {
 }
 
 // List carries a slice, each element through a function.
-func List[T any](c *Codec, list *[]T, element func(*T)) {
+func (c *Codec) List[T any](list *[]T, element func(*T)) {
 	if !c.Reading() {
 		for i := 0; c.More(i < len(*list)); i++ {
 			element(&(*list)[i])
@@ -203,7 +203,7 @@ func List[T any](c *Codec, list *[]T, element func(*T)) {
 }
 
 // Optional carries whether a pointer is set, and when reading sets it to a new value.
-func Optional[T any](c *Codec, pointer **T) bool {
+func (c *Codec) Optional[T any](pointer **T) bool {
 	present := c.More(*pointer != nil)
 	if present && c.Reading() {
 		*pointer = new(T)

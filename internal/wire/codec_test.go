@@ -25,14 +25,14 @@ type sample struct {
 }
 
 func (s *sample) walk(c *wire.Codec) {
-	wire.List(c, &s.numbers, func(n *int64) { wire.Number(c, n) })
-	wire.Number(c, &s.unsigned)
+	c.List(&s.numbers, func(n *int64) { c.Number(n) })
+	c.Number(&s.unsigned)
 	c.Floats(&s.float)
 	c.Flags(&s.flag)
 	c.Raw(s.raw[:])
 	c.Texts(&s.text)
 	c.Bytes(&s.blob)
-	if wire.Optional(c, &s.inner) {
+	if c.Optional(&s.inner) {
 		s.inner.walk(c)
 	}
 }

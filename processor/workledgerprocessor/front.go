@@ -100,22 +100,22 @@ func (f *front) keepAlive(ctx context.Context) {
 }
 
 func (f *front) readTraces(ctx context.Context, td ptrace.Traces) error {
-	return f.handOn(ctx, pack(f, td, f.extractor.Traces))
+	return f.handOn(ctx, f.pack(td, f.extractor.Traces))
 }
 
 func (f *front) readMetrics(ctx context.Context, md pmetric.Metrics) error {
-	return f.handOn(ctx, pack(f, md, f.extractor.Metrics))
+	return f.handOn(ctx, f.pack(md, f.extractor.Metrics))
 }
 
 func (f *front) readLogs(ctx context.Context, ld plog.Logs, onOutputPipeline bool) (plog.Logs, error) {
-	packed := pack(f, forward.Unread(ld), f.extractor.Logs)
+	packed := f.pack(forward.Unread(ld), f.extractor.Logs)
 	if onOutputPipeline && len(packed.Requests) > 0 {
 		ld = forward.MarkRead(ld)
 	}
 	return ld, f.handOn(ctx, packed)
 }
 
-func pack[T any](f *front, data T, extract func(T, time.Time, evidence.Sink) profile.Stats) forward.Packed {
+func (f *front) pack[T any](data T, extract func(T, time.Time, evidence.Sink) profile.Stats) forward.Packed {
 	now := time.Now()
 	return f.packer.Pack(now, func(sink evidence.Sink) {
 		stats := extract(data, now, sink)

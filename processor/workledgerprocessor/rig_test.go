@@ -105,17 +105,17 @@ func newRig(t *testing.T, configText string, pipelines ...string) *rig {
 func (p *pipe) create(factory processor.Factory, settings processor.Settings, config *Config) (component.Component, error) {
 	switch settings.PipelineID.Signal() {
 	case pipeline.SignalTraces:
-		next, _ := consumer.NewTraces(gated(p, p.traces.ConsumeTraces))
+		next, _ := consumer.NewTraces(p.gated(p.traces.ConsumeTraces))
 		return factory.CreateTraces(context.Background(), settings, config, next)
 	case pipeline.SignalMetrics:
-		next, _ := consumer.NewMetrics(gated(p, p.metrics.ConsumeMetrics))
+		next, _ := consumer.NewMetrics(p.gated(p.metrics.ConsumeMetrics))
 		return factory.CreateMetrics(context.Background(), settings, config, next)
 	}
-	next, _ := consumer.NewLogs(gated(p, p.logs.ConsumeLogs))
+	next, _ := consumer.NewLogs(p.gated(p.logs.ConsumeLogs))
 	return factory.CreateLogs(context.Background(), settings, config, next)
 }
 
-func gated[T any](p *pipe, sink func(context.Context, T) error) func(context.Context, T) error {
+func (p *pipe) gated[T any](sink func(context.Context, T) error) func(context.Context, T) error {
 	return func(ctx context.Context, data T) error {
 		p.mu.Lock()
 		gate := p.gate
