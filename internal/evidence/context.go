@@ -25,13 +25,20 @@ func (w Wide) bytes() (b [16]byte) {
 type TraceID Wide
 
 // TraceIDOf converts an id as OTLP has it.
-func TraceIDOf(b [16]byte) TraceID { return TraceID(wideAt(b[:])) }
+func TraceIDOf(b [16]byte) TraceID { return TraceID{wordOf(b[:8]), wordOf(b[8:])} }
+
+// wordOf is for the bytes of an array that was passed by value, which the compiler reads one by one unless they are copied.
+func wordOf(b []byte) uint64 {
+	var word [8]byte
+	copy(word[:], b)
+	return binary.LittleEndian.Uint64(word[:])
+}
 
 // SpanID is a W3C span id.
 type SpanID uint64
 
 // SpanIDOf is the reverse of Bytes.
-func SpanIDOf(b [8]byte) SpanID { return SpanID(binary.LittleEndian.Uint64(b[:])) }
+func SpanIDOf(b [8]byte) SpanID { return SpanID(wordOf(b[:])) }
 
 // Bytes returns the id as OTLP has it.
 func (s SpanID) Bytes() (b [8]byte) {
