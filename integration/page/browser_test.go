@@ -112,7 +112,7 @@ func (b *browser) evaluate[T any](expression string) T {
 // texts returns the text of each visible element that a selector matches.
 func (b *browser) texts(selector string) []string {
 	b.t.Helper()
-	return b.evaluate[[]string]("[...document.querySelectorAll(`"+selector+"`)].filter(e => e.checkVisibility()).map(e => e.textContent.trim())")
+	return b.evaluate[[]string]("[...document.querySelectorAll(`" + selector + "`)].filter(e => e.checkVisibility()).map(e => e.textContent.trim())")
 }
 
 // click finds and clicks in one step, since a refresh may replace the element between two.

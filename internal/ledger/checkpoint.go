@@ -72,13 +72,13 @@ type saved struct {
 
 func (s *saved) times(list ...*evidence.Time) {
 	for _, t := range list {
-		s.Codec.Number(t)
+		s.Number(t)
 	}
 }
 
 func (s *saved) context(c *evidence.Context) {
 	s.Pair(&c.Trace.Low, &c.Trace.High)
-	s.Codec.Fixed(&c.Span)
+	s.Fixed(&c.Span)
 }
 
 func (s *saved) contextBytes(c *evidence.ContextBytes) {
@@ -133,13 +133,13 @@ func (s *saved) scope(slot **scope) {
 		stored = **slot
 	}
 	s.Texts(&stored.key.system, &stored.key.namespace, &stored.key.destination)
-	s.Codec.Number(&stored.id)
+	s.Number(&stored.id)
 	if s.Reading() {
 		s.Check(s.scopes[stored.key] == nil)
 		*slot = s.newScope(stored.key)
 		(*slot).id = stored.id
 	}
-	s.Codec.List(&(*slot).depths, func(d **depth) {
+	s.List(&(*slot).depths, func(d **depth) {
 		if s.Reading() {
 			*d = &depth{}
 		}
@@ -165,26 +165,26 @@ func (s *saved) consumer(slot **consumer, scopeNumbers map[*scope]int) {
 		s.followRoute(*slot, route, 0)
 	}
 	c := *slot
-	s.Codec.List(&c.feeders, func(feeder **scope) { pick(s.Codec, feeder, s.scopeList, scopeNumbers) })
+	s.List(&c.feeders, func(feeder **scope) { pick(s.Codec, feeder, s.scopeList, scopeNumbers) })
 	v, g := &c.coverage, &c.gaps
 	s.Flags(&c.seen, &c.takes, &c.groupIsService, &v.byContext, &v.sendsLag, &v.producersNameWork)
 	s.times(&c.lastActive, &c.forgottenThrough, &v.from, &v.joinedAt, &v.newestJoined, &v.backlogAt,
 		&g.sampledAt, &g.linksDroppedAt, &g.skewedAt, &g.hiddenOutcomeAt, &g.reportedOutcomeAt, &g.refusedAt, &g.forgotEarlyAt, &g.behindAt)
-	s.Codec.List(&g.blinds, s.blind)
+	s.List(&g.blinds, s.blind)
 	s.lossRecord(&g.loss)
 	s.lossRecord(&g.bareLoss)
 	s.times(&g.sampledSendAt, &g.doubtedAt, &g.newest[0], &g.newest[1], &g.unseen.at, &g.idleOffsets.at, &g.stragglers.at)
-	s.Codec.Number(&v.trail, &v.stampLag, &g.stragglers.longest)
-	s.Codec.Number(&g.departed, &g.unseen.count, &g.idleOffsets.count, &g.stragglers.cuts)
+	s.Number(&v.trail, &v.stampLag, &g.stragglers.longest)
+	s.Number(&g.departed, &g.unseen.count, &g.idleOffsets.count, &g.stragglers.cuts)
 	if g.route != nil {
 		s.times(&g.route.first, &g.route.last)
-		s.Codec.Number(&g.route.pace)
+		s.Number(&g.route.pace)
 	}
 	s.crew(&c.crew)
 	s.snapshots(&c.snapshots)
 	s.offsets(c)
 	queues := slices.Clone(c.queues)
-	s.Codec.List(&queues, func(q **queue) { s.queue(q, c) })
+	s.List(&queues, func(q **queue) { s.queue(q, c) })
 }
 
 func (s *saved) queue(slot **queue, c *consumer) {
@@ -198,17 +198,17 @@ func (s *saved) queue(slot **queue, c *consumer) {
 	}
 	q := *slot
 	s.queueList = append(s.queueList, q)
-	s.Codec.Number(&q.accepted, &q.adopted)
-	s.Codec.Numbers(q.settled[:])
-	s.Codec.Numbers(q.findings[:])
-	s.Codec.Numbers(q.startDelay.Counts[:])
+	s.Number(&q.accepted, &q.adopted)
+	s.Numbers(q.settled[:])
+	s.Numbers(q.findings[:])
+	s.Numbers(q.startDelay.Counts[:])
 	s.Floats(&q.startDelay.SumSeconds)
 	exemplar := &q.startDelay.Exemplar
 	s.times(&exemplar.At)
-	s.Codec.Number(&exemplar.Delay)
+	s.Number(&exemplar.Delay)
 	s.contextBytes(&exemplar.Context)
 	s.crew(&q.crew)
-	if s.Codec.Optional(&q.own) {
+	if s.Optional(&q.own) {
 		s.snapshots(q.own)
 	}
 }
@@ -223,10 +223,10 @@ func (s *saved) lane(slot **lane, in *scope, queueNumbers map[*queue]int) {
 		*slot = s.newLane(key)
 	}
 	ln := *slot
-	s.Codec.Number(&ln.traits)
-	s.Codec.Number(&ln.threshold)
+	s.Number(&ln.traits)
+	s.Number(&ln.threshold)
 	feeds := slices.Clone(ln.feeds)
-	s.Codec.List(&feeds, func(f **feed) { s.feed(f, ln, queueNumbers) })
+	s.List(&feeds, func(f **feed) { s.feed(f, ln, queueNumbers) })
 	if s.Flags(&ln.stale); s.Reading() && ln.stale {
 		s.staleLanes = append(s.staleLanes, ln)
 	}
@@ -246,15 +246,15 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 		ln.owed = append(ln.owed, f)
 	}
 	s.times(&f.since, &f.filledFrom)
-	s.Codec.Number(&f.taken, &f.skips)
+	s.Number(&f.taken, &f.skips)
 	s.times(&f.grace.longest.at, &f.grace.passedAt, &f.grace.heldFrom, &f.grace.haltedAt)
-	s.Codec.Number(&f.grace.longest.wait)
-	s.Codec.List(&f.grace.waits, func(w *lateWait) {
+	s.Number(&f.grace.longest.wait)
+	s.List(&f.grace.waits, func(w *lateWait) {
 		s.times(&w.at)
-		s.Codec.Number(&w.wait)
+		s.Number(&w.wait)
 	})
 	partitions := slices.Sorted(maps.Keys(f.routes))
-	s.Codec.List(&partitions, func(partition *string) {
+	s.List(&partitions, func(partition *string) {
 		s.Texts(partition)
 		in := f.routes[*partition]
 		if in == nil {
@@ -271,28 +271,28 @@ func (s *saved) feed(slot **feed, ln *lane, queueNumbers map[*queue]int) {
 func (s *saved) blind(b *blind) {
 	s.times(&b.from, &b.to)
 	s.Flags(&b.lost)
-	s.Codec.Number(&b.gap)
+	s.Number(&b.gap)
 	s.Check(int(b.gap) < len(verdict.Gaps))
 }
 
 func (s *saved) lossRecord(r *loss) {
 	s.Floats(&r.orphans, &r.deliveries, &r.excused, &r.episodes, &r.squares, &r.seconds, &r.burst)
-	s.Codec.Number(&r.clean, &r.ripe.count)
+	s.Number(&r.clean, &r.ripe.count)
 	s.times(&r.lastAt, &r.endedAt, &r.halvedAt, &r.deliveredAt, &r.ripe.at)
 }
 
 func (s *saved) crew(w *crew) {
 	s.times(&w.lastSign, &w.lastHeartbeat, &w.lastCompleted, &w.lastVerified, &w.runsFrom)
-	s.Codec.Numbers(w.longestRun[:])
-	s.Codec.Numbers(w.lastRuns[:])
-	s.Codec.Number(&w.leases)
+	s.Numbers(w.longestRun[:])
+	s.Numbers(w.lastRuns[:])
+	s.Number(&w.leases)
 	s.Flags(&w.idleShows, &w.showsOutcomes, &w.returnsCleanRuns)
 	names := slices.Sorted(maps.Keys(w.workers))
-	s.Codec.List(&names, func(name *string) {
+	s.List(&names, func(name *string) {
 		s.Texts(name)
 		last := w.workers[*name]
 		s.times(&last.at)
-		if s.Codec.Number(&last.slots, &last.active); s.Reading() {
+		if s.Number(&last.slots, &last.active); s.Reading() {
 			w.setWorker(*name, last, &s.structureBytes)
 		}
 	})
@@ -300,9 +300,9 @@ func (s *saved) crew(w *crew) {
 
 func (s *saved) snapshots(state *snapshots) {
 	s.times(&state.firstAt, &state.at, &state.comparedAt, &state.failedAt, &state.terminalFrom)
-	s.Codec.Number(&state.interval, &state.skew)
+	s.Number(&state.interval, &state.skew)
 	s.Flags(&state.accepting, &state.reorders)
-	s.Codec.List(&state.assemblies, s.assembly)
+	s.List(&state.assemblies, s.assembly)
 }
 
 func (s *saved) assembly(slot **assembly) {
@@ -312,12 +312,12 @@ func (s *saved) assembly(slot **assembly) {
 	a := *slot
 	s.Texts(&a.id)
 	s.times(&a.at, &a.terminalSince, &a.addedAt)
-	s.Codec.Number(&a.skew)
-	s.Codec.Number(&a.total)
+	s.Number(&a.skew)
+	s.Number(&a.total)
 	s.Flags(&a.failed)
 	numbers := slices.Sorted(maps.Keys(a.pages))
-	s.Codec.List(&numbers, func(number *int) {
-		s.Codec.Number(number)
+	s.List(&numbers, func(number *int) {
+		s.Number(number)
 		rows := a.pages[*number]
 		if s.Bytes(&rows); s.Reading() {
 			a.pages[*number] = rows
@@ -328,16 +328,16 @@ func (s *saved) assembly(slot **assembly) {
 
 func (s *saved) offsets(c *consumer) {
 	names := slices.Sorted(maps.Keys(c.partitions))
-	s.Codec.List(&names, func(name *string) {
+	s.List(&names, func(name *string) {
 		if s.Texts(name); s.Reading() {
 			s.newPartition(c, *name)
 		}
-		s.Codec.Number(&c.partitions[*name].next)
+		s.Number(&c.partitions[*name].next)
 		s.times(&c.partitions[*name].accepted)
 	})
-	s.Codec.List(&c.offsetGaps, func(g *offsetGap) {
+	s.List(&c.offsetGaps, func(g *offsetGap) {
 		s.Texts(&g.partition)
-		s.Codec.Number(&g.first, &g.last)
+		s.Number(&g.first, &g.last)
 		s.times(&g.after, &g.before, &g.at)
 	})
 }
@@ -359,9 +359,9 @@ func (s *saved) spanCaches() {
 				}
 			}
 		}
-		s.Codec.List(&slots, func(slot *recentSlot) {
-			s.Codec.Fixed(&slot.span)
-			if s.Codec.Number(&slot.value); s.Reading() {
+		s.List(&slots, func(slot *recentSlot) {
+			s.Fixed(&slot.span)
+			if s.Number(&slot.value); s.Reading() {
 				s.Check(!ofEntries || ref(slot.value) <= s.entries.last || slot.value == ambiguous && c == &s.deliveries)
 				c.put(slot.span).value = slot.value
 			}
@@ -375,6 +375,6 @@ func (s *saved) finding(f *Finding) {
 		&q.System, &q.Namespace, &q.Queue, &q.Group, &q.Class, &f.Work.ID)
 	s.contextBytes(&f.Work.Context)
 	s.times(&f.AcceptedAt, &f.EvidenceAt, &f.OpenedAt, &f.ChangedAt)
-	s.Codec.Number(&f.Attempts)
+	s.Number(&f.Attempts)
 	s.Check(slices.Contains(verdict.Accusations[:], f.Verdict))
 }

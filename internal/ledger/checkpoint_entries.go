@@ -44,9 +44,9 @@ func (s *saved) account(r ref, e *entry, head bool) {
 	}
 	s.context(&e.creation)
 	s.name(&e.name)
-	s.Codec.Fixed(&e.accepted)
-	s.Codec.Number(&e.flags)
-	s.Codec.Number(&e.spot)
+	s.Fixed(&e.accepted)
+	s.Number(&e.flags)
+	s.Number(&e.spot)
 	if s.Reading() {
 		e.route = in.id
 		in.entries++
@@ -75,8 +75,8 @@ func (s *saved) account(r ref, e *entry, head bool) {
 }
 
 func (s *saved) name(n *name) {
-	s.Codec.Number(&n.scope)
-	s.Codec.Number((*uint8)(&n.form), (*uint8)(&n.roles))
+	s.Number(&n.scope)
+	s.Number((*uint8)(&n.form), (*uint8)(&n.roles))
 	switch {
 	case !s.Check(n.form <= evidence.LongForm):
 		n.form = evidence.NoID
@@ -105,8 +105,8 @@ func (s *saved) membership(r ref, e *entry) {
 		}
 		s.enrol(group, r)
 	}
-	s.Codec.Number(&group.total)
-	s.Codec.Number(&group.findings)
+	s.Number(&group.total)
+	s.Number(&group.findings)
 }
 
 // nearTimes stores times that lie near the entry's acceptance, or are zero, in few bytes.
@@ -116,7 +116,7 @@ func (s *saved) nearTimes(base evidence.Time, list ...*evidence.Time) {
 			continue
 		}
 		offset := *t - base
-		if s.Codec.Number(&offset); s.Reading() {
+		if s.Number(&offset); s.Reading() {
 			*t = base + offset
 		}
 	}
@@ -124,11 +124,11 @@ func (s *saved) nearTimes(base evidence.Time, list ...*evidence.Time) {
 
 func (s *saved) progressPart(r ref, p *progress, e *entry) {
 	s.nearTimes(e.accepted, &p.changed, &p.settledAt, &p.started)
-	s.Codec.Fixed(&p.span)
-	s.Codec.Fixed(&p.parent)
-	s.Codec.Number(&p.trace, &p.attempts)
-	s.Codec.Number(&p.marks)
-	s.Codec.Number((*uint8)(&p.phase), &p.failures, &p.ackAttempt)
+	s.Fixed(&p.span)
+	s.Fixed(&p.parent)
+	s.Number(&p.trace, &p.attempts)
+	s.Number(&p.marks)
+	s.Number((*uint8)(&p.phase), &p.failures, &p.ackAttempt)
 	hasTerms := s.More(p.terms != 0)
 	s.Check(p.phase < endedAs(NumEndings) && (hasTerms || p.phase != blocked && !p.has(isStranger|eligibilityKnown)))
 	if !hasTerms {
@@ -139,7 +139,7 @@ func (s *saved) progressPart(r ref, p *progress, e *entry) {
 		&t.contestedAt, &t.twiceAt, &t.strangerAt, &t.relistedAt, &t.wakeAt)
 	s.textPart(&t.dependencyKind)
 	s.textPart(&t.dependencyOwner)
-	s.Codec.Number((*uint8)(&t.doubt), &t.excuse)
+	s.Number((*uint8)(&t.doubt), &t.excuse)
 	s.Flags(&t.listedTwice)
 	s.Check(t.doubt < numDoubts && int(t.excuse) <= len(verdict.Gaps))
 	for link := &t.aliases; s.Err() == nil && s.More(*link != 0); link = &s.aliases.at(*link).next {
@@ -156,7 +156,7 @@ func (s *saved) findingsPart(r ref, q *queue) {
 	for c := range numCharges {
 		key := findingKey{r, c}
 		f := s.findings[key]
-		if !s.Codec.Optional(&f) {
+		if !s.Optional(&f) {
 			continue
 		}
 		if s.finding(f); s.Reading() && s.Check(f.Queue == q.key) {
