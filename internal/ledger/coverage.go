@@ -12,7 +12,7 @@ type coverage struct {
 	from, joinedAt evidence.Time
 	// newestJoined is the latest acceptance among such work.
 	newestJoined evidence.Time
-	// backlogAt is the latest delivery of backlog.
+	// backlogAt is the latest delivery of backlog or, on a route that has just come, another sign of it.
 	backlogAt evidence.Time
 	// trail is the longest that watched work was declared or, early on, seen to come behind later work.
 	trail time.Duration

@@ -34,6 +34,14 @@ func (c *consumer) wasAdopting(at evidence.Time) bool {
 	return route != nil && c.coverage.backlogAt != 0 && at.Since(route.first) <= c.policy.MissingAfter
 }
 
+// noteWorkUnderWay takes a sign, other than a delivery of backlog, that another ledger has seen a part of the
+// consumer's work. The sides of a route move one by one, so the first of each to come here may disagree with the rest.
+func (c *consumer) noteWorkUnderWay(at evidence.Time) {
+	if route := c.gaps.route; route != nil && at.Since(route.first) <= c.policy.MissingAfter {
+		c.coverage.backlogAt = max(c.coverage.backlogAt, at)
+	}
+}
+
 // mayGetOnlySnapshots reports whether the spans of work first listed at a time may be going to another ledger.
 // A delivery of work accepted since then shows that they are not.
 func (l *Ledger) mayGetOnlySnapshots(c *consumer, listedAt evidence.Time) bool {

@@ -86,7 +86,11 @@ func (l *Ledger) overtake(in *route) {
 			passed = passed.Add(-sendJitter)
 		}
 		for _, r := range l.upTo(fresh, passed-1, l.keyOf) {
-			l.raise(r, overtaken, overtakenAt(steps, l.keyOf(r), l.now))
+			at := overtakenAt(steps, l.keyOf(r), l.now)
+			if c := in.queue.consumer; at <= c.coverage.joinedAt {
+				c.noteWorkUnderWay(at)
+			}
+			l.raise(r, overtaken, at)
 		}
 		l.closeShortBatch(in)
 		if fresh.size > 0 {

@@ -131,6 +131,9 @@ func (x *rowReader) admit(row *evidence.Row, k *clues, class string) ref {
 	if row.AcceptedAt != 0 {
 		return head
 	}
+	if x.isFirst {
+		c.noteWorkUnderWay(s.at)
+	}
 	p := x.progressOf(e)
 	p.marks |= wasMet
 	expected := c.coverage.producersNameWork || s.accepting

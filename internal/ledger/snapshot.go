@@ -250,6 +250,9 @@ func (l *Ledger) noteAbsence(r ref, s *snapshots) {
 		// A transactional send that the broker never showed may have been rolled back.
 		l.raise(r, provenAbsent, s.at)
 	default:
+		if s.at == s.firstAt {
+			in.queue.consumer.noteWorkUnderWay(s.at)
+		}
 		l.raise(r, absent, s.at)
 	}
 }

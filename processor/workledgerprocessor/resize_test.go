@@ -90,6 +90,28 @@ func TestFrontsThatDisagreeDuringARolloutAccuseNothing(t *testing.T) {
 	}
 }
 
+func TestSidesThatMoveOneByOneAccuseNothing(t *testing.T) {
+	// The seconds after which each sender's evidence moves: the producers', the workers' and the broker's.
+	for _, delays := range [][3]time.Duration{{0, 25, 0}, {0, 25, 45}, {0, 25, 150}, {0, 150, 45}, {5, 25, 0}, {25, 45, 0}, {45, 150, 0}} {
+		for _, queue := range queueKinds {
+			inBubble(t, fmt.Sprintf("%s %d", queue, delays), func(t *testing.T) {
+				f := newFleet(t, len(delays), 2)
+				f.entrance = func(sender int) *rig { return f.fronts[sender] }
+				f.run(3 * time.Minute)
+				began := time.Now()
+				f.owner = func(front int, q string) int {
+					if q == queue && time.Since(began) >= delays[front]*time.Second {
+						return 1
+					}
+					return 0
+				}
+				f.run(18 * time.Minute)
+				f.assertRecovered()
+			})
+		}
+	}
+}
+
 func TestWhatAMoveLostExcusesNothingLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFleet(t, 2, 2)
