@@ -43,15 +43,19 @@ func newSite(b *testing.B, fsync bool) *site {
 	return s
 }
 
-func connect(t testing.TB, dir string, fsync bool) storage.Client {
+func opener(t testing.TB, dir string, fsync bool) func(name string) (storage.Client, error) {
 	factory := filestorage.NewFactory()
 	config := factory.CreateDefaultConfig().(*filestorage.Config)
 	config.Directory, config.FSync = dir, fsync
 	extension, err := factory.Create(t.Context(), extensiontest.NewNopSettings(factory.Type()), config)
 	require.NoError(t, err)
-	client, _, err := store.Connect(t.Context(), func(name string) (storage.Client, error) {
+	return func(name string) (storage.Client, error) {
 		return extension.(storage.Extension).GetClient(t.Context(), component.KindProcessor, component.MustNewID("work_ledger"), name)
-	})
+	}
+}
+
+func connect(t testing.TB, dir string, fsync bool) storage.Client {
+	client, _, err := store.Connect(t.Context(), opener(t, dir, fsync))
 	require.NoError(t, err)
 	return client
 }

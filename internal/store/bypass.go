@@ -132,10 +132,22 @@ func (b *bypass) enlist(ctx context.Context) {
 		return
 	}
 	b.tried = true
+	if earlier, err := get(ctx, b.second, tokenKey); earlier == nil && err == nil {
+		stretch(ctx, b.second)
+	}
 	token := wire.AppendUint(nil, rand.Uint64())
 	if set(ctx, b.second, tokenKey, token) == nil && set(ctx, b.main, tokenKey, token) == nil {
 		b.token = token
 	}
+}
+
+// stretch makes a new second file grow now. Its sync would otherwise come during a detour, and wait behind
+// the main file's. If this fails, the file grows when it must.
+func stretch(ctx context.Context, second storage.Client) {
+	// file_storage doubles a file, and never shrinks it, so this leaves 8 MiB.
+	const key, size = "room", 4 << 20
+	_ = retry(ctx, second, "writing", storage.SetOperation(key, make([]byte, size)))
+	_ = retry(ctx, second, "writing", storage.DeleteOperation(key))
 }
 
 // settle leaves all in the main file, so that the next process does not need the second.
