@@ -37,6 +37,8 @@ func TestFileStorageWritesALargeRecordAboutOnce(t *testing.T) {
 	defer client.Close(t.Context())
 	s, err := store.Open(t.Context(), client, 1)
 	require.NoError(t, err)
+	// The first record also pays for the room in the bypass.
+	require.NoError(t, s.Append(t.Context(), []byte{1}))
 	const records = 100
 	record := bytes.Repeat([]byte{1}, 64<<10)
 	state := bytes.Repeat(record, records)
@@ -45,10 +47,11 @@ func TestFileStorageWritesALargeRecordAboutOnce(t *testing.T) {
 			_, err := s.Checkpoint(t.Context(), s.Position(), func(c *wire.Codec) { c.Bytes(&state) })
 			require.NoError(t, err)
 		}), 2*len(state))
+		// While the main file grows, a record goes to the bypass as well.
 		assert.Less(t, written(t, func() {
 			for range records {
 				require.NoError(t, s.Append(t.Context(), record))
 			}
-		}), 2*len(state))
+		}), 3*len(state))
 	}
 }

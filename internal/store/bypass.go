@@ -105,7 +105,8 @@ func (b *bypass) detour(ctx context.Context, n uint64, ops []*storage.Operation)
 	if b.token == nil || b.unsure || time.Since(b.since) > maxDetour {
 		return false
 	}
-	if set(ctx, b.second, slotKey(b.slots), wire.AppendUint(wire.AppendText(nil, b.token), n), ops[0].Value[headerBytes:]) != nil {
+	slot := sealNth(slotKey, b.slots, 0, wire.AppendUint(wire.AppendText(nil, b.token), n), ops[0].Value[headerBytes:])
+	if retry(ctx, b.second, "writing", slot...) != nil {
 		return false
 	}
 	b.owed, b.slots = append(b.owed, ops...), b.slots+1
