@@ -29,7 +29,7 @@ type told struct {
 	spans int
 	// findings is by finding.id.
 	findings map[string]enginetest.Fault
-	// counters holds the latest value of each series, and gaps how often each reason was reported.
+	// counters holds the latest export's series, and gaps how often each reason was reported.
 	counters, gaps map[string]int64
 	writers        map[string]bool
 	cut            time.Time
@@ -108,6 +108,8 @@ func (s *told) takeMetrics(body []byte) error {
 	}
 	resource := metrics.ResourceMetrics().At(0)
 	s.writers[text(resource.Resource().Attributes(), "service.instance.id")] = true
+	// A queue that lasts for one cut, before its groups are known, may not be exported by a Collector that is killed.
+	clear(s.counters)
 	for _, metric := range resource.ScopeMetrics().At(0).Metrics().All() {
 		switch {
 		case metric.Type() == pmetric.MetricTypeSum:

@@ -73,6 +73,7 @@ func TestKillsReloadsAndRestartsChangeNoFinding(t *testing.T) {
 	require.NotEmpty(t, faults)
 	assert.ElementsMatch(t, faults, want.accused())
 	assert.Equal(t, want.findings, got.findings)
+	require.NotEmpty(t, want.counters)
 	assert.Equal(t, want.counters, got.counters)
 	assert.Len(t, got.writers, 1)
 	assert.Zero(t, got.gaps["downtime"])
