@@ -28,16 +28,21 @@ func (l *Ledger) unheardFor(route *forwardedRoute) time.Duration {
 	return l.now.Since(route.last)
 }
 
+// routeWasNew reports whether, at a time, the consumer's route had only just come here.
+func (c *consumer) routeWasNew(at evidence.Time) bool {
+	route := c.gaps.route
+	return route != nil && at.Since(route.first) <= c.policy.MissingAfter
+}
+
 // wasAdopting reports whether, at a time, the consumer's route had only just come here with work under way.
 func (c *consumer) wasAdopting(at evidence.Time) bool {
-	route := c.gaps.route
-	return route != nil && c.coverage.backlogAt != 0 && at.Since(route.first) <= c.policy.MissingAfter
+	return c.coverage.backlogAt != 0 && c.routeWasNew(at)
 }
 
 // noteWorkUnderWay takes a sign, other than a delivery of backlog, that another ledger has seen a part of the
 // consumer's work. The sides of a route move one by one, so the first of each to come here may disagree with the rest.
 func (c *consumer) noteWorkUnderWay(at evidence.Time) {
-	if route := c.gaps.route; route != nil && at.Since(route.first) <= c.policy.MissingAfter {
+	if c.routeWasNew(at) {
 		c.coverage.backlogAt = max(c.coverage.backlogAt, at)
 	}
 }
