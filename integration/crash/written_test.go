@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/workledger/workledger/internal/store"
 	"github.com/workledger/workledger/internal/wire"
@@ -33,7 +34,17 @@ func written(t *testing.T, work func()) int {
 
 // It is not parallel, since the count is of the whole process.
 func TestFileStorageWritesALargeRecordAboutOnce(t *testing.T) {
-	client := connect(t, t.TempDir(), false)
+	t.Run("the main file alone", func(t *testing.T) {
+		main, err := opener(t, t.TempDir(), false)("")
+		require.NoError(t, err)
+		assertWrites(t, main, 2)
+	})
+	// While the main file grows, a record goes to the bypass as well.
+	t.Run("with the bypass", func(t *testing.T) { assertWrites(t, connect(t, t.TempDir(), false), 3) })
+}
+
+// assertWrites allows a checkpoint twice its size, and the journal journalFactor times.
+func assertWrites(t *testing.T, client storage.Client, journalFactor int) {
 	defer client.Close(t.Context())
 	s, err := store.Open(t.Context(), client, 1)
 	require.NoError(t, err)
@@ -47,11 +58,10 @@ func TestFileStorageWritesALargeRecordAboutOnce(t *testing.T) {
 			_, err := s.Checkpoint(t.Context(), s.Position(), func(c *wire.Codec) { c.Bytes(&state) })
 			require.NoError(t, err)
 		}), 2*len(state))
-		// While the main file grows, a record goes to the bypass as well.
 		assert.Less(t, written(t, func() {
 			for range records {
 				require.NoError(t, s.Append(t.Context(), record))
 			}
-		}), 3*len(state))
+		}), journalFactor*len(state))
 	}
 }
