@@ -18,11 +18,11 @@ const FormatVersion = 1
 // Builder is the Sink that encodes observations as one batch. The zero value is ready.
 type Builder struct {
 	// sources outlives a batch, so that each is encoded once. It holds sourceBytes, of which this batch added newBytes.
-	sources               quickmap.Map[tableRow]
+	sources               quickmap.Map[Source, tableRow]
 	sourceBytes, newBytes int
-	// rows are the sources of this batch.
-	rows  []*tableRow
-	table []byte
+	// Rows are numbered on from batch to batch. Those in this one's table are after firstRow, through lastRow.
+	firstRow, lastRow uint64
+	table             []byte
 	// records has used bytes in use.
 	records     []byte
 	used        int
@@ -31,17 +31,16 @@ type Builder struct {
 	first, last Time
 }
 
-// tableRow is an encoded source. number is its place in the batch's table, from 1, or zero.
+// tableRow is an encoded source, with the number that it last had.
 type tableRow struct {
-	source  *Source
-	encoded []byte
-	number  int
+	number  uint64
+	encoded string
 }
 
 // addRest ends a record of which Add wrote n bytes.
-func (b *Builder) addRest(source, n int, rest byte, o *Observation) {
+func (b *Builder) addRest(source uint64, n int, rest byte, o *Observation) {
 	records := appendRest(b.records[:b.used+n], rest, o)
-	b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], uint64(source)), uint64(len(records)-b.used-shortHead))
+	b.scratch = wire.AppendUint(wire.AppendUint(b.scratch[:0], source), uint64(len(records)-b.used-shortHead))
 	if len(b.scratch) == 2 {
 		copy(records[b.used+8:], b.scratch)
 	} else {
@@ -53,7 +52,7 @@ func (b *Builder) addRest(source, n int, rest byte, o *Observation) {
 // prepare makes room for an observation, and puts its source in the batch's table. known is its row if it has one.
 func (b *Builder) prepare(known *tableRow, o *Observation) *tableRow {
 	b.records = slices.Grow(b.records[:b.used], len(window{}))
-	if b.records = b.records[:cap(b.records)]; known != nil && known.number != 0 {
+	if b.records = b.records[:cap(b.records)]; known != nil && known.number > b.firstRow {
 		return known
 	}
 	if known == nil {
@@ -62,8 +61,9 @@ func (b *Builder) prepare(known *tableRow, o *Observation) *tableRow {
 	if b.count == 0 {
 		b.first, b.last = o.At, o.At
 	}
-	b.rows, b.table = append(b.rows, known), append(b.table, known.encoded...)
-	known.number = len(b.rows)
+	b.table = append(b.table, known.encoded...)
+	b.lastRow++
+	known.number = b.lastRow
 	return known
 }
 
@@ -72,11 +72,10 @@ func (b *Builder) addSource(s *Source) *tableRow {
 	for _, text := range s.texts() {
 		b.scratch = wire.AppendText(b.scratch, *text)
 	}
-	row := &tableRow{source: s, encoded: wire.AppendText(nil, b.scratch)}
-	b.sources.Put(quickmap.Address(s), row)
-	b.sourceBytes += cachedSourceBytes(row.encoded)
-	b.newBytes += cachedSourceBytes(row.encoded)
-	return row
+	encoded := wire.AppendText(nil, b.scratch)
+	b.sourceBytes += cachedSourceBytes(encoded)
+	b.newBytes += cachedSourceBytes(encoded)
+	return b.sources.Put(s, tableRow{encoded: string(encoded)})
 }
 
 func (s *Source) texts() [10]*string {
@@ -96,19 +95,16 @@ func (b *Builder) HeldBytes() int { return b.sourceBytes + cap(b.table) + cap(b.
 
 // Finish returns the batch, which shares nothing with the builder, and empties the builder.
 func (b *Builder) Finish() Batch {
-	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), uint64(len(b.rows)))
+	head := wire.AppendUint(append(b.scratch[:0], FormatVersion), b.lastRow-b.firstRow)
 	buffer := newBuffer(len(head) + b.Size() + len(window{}))
 	batch := Batch{
 		buffer: buffer, data: append(append(append(*buffer, head...), b.table...), b.records[:b.used]...), recordsAt: len(head) + len(b.table),
 		count: b.count, first: b.first, last: b.last, newSourceBytes: b.newBytes,
 	}
-	for _, row := range b.rows {
-		row.number = 0
+	if b.firstRow = b.lastRow; b.sourceBytes > maxCachedSourceBytes {
+		b.sources.Clear()
+		b.sourceBytes = 0
 	}
-	if b.sourceBytes > maxCachedSourceBytes {
-		b.sources, b.sourceBytes, b.rows = quickmap.Map[tableRow]{}, 0, nil
-	}
-	b.rows = b.rows[:0]
 	b.table, b.used, b.count, b.newBytes = b.table[:0], 0, 0, 0
 	return batch
 }

@@ -45,11 +45,30 @@ func TextID(text string, role Role) (id ID) {
 	return id
 }
 
-// Pack is TextID in place, for an id that is zero.
+// Pack is TextID in place, for an id that is zero. UUIDs, the commonest ids, need no further call.
 func (id *ID) Pack(text string, role Role) {
+	if len(text) == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' {
+		const each = 0x0001000100010001
+		// Each word has every other byte of one half, with its cases above it.
+		a := pairAt(text, 0) | pairAt(text, 4)<<16 | pairAt(text, 9)<<32 | pairAt(text, 14)<<48
+		b := pairAt(text, 2) | pairAt(text, 6)<<16 | pairAt(text, 11)<<32 | pairAt(text, 16)<<48
+		c := pairAt(text, 19) | pairAt(text, 24)<<16 | pairAt(text, 28)<<32 | pairAt(text, 32)<<48
+		d := pairAt(text, 21) | pairAt(text, 26)<<16 | pairAt(text, 30)<<32 | pairAt(text, 34)<<48
+		form, notIn := formUUID, ^(a & b & c & d)
+		if notIn&(lowerCase*each) != 0 {
+			form = formUpperUUID
+		}
+		if form == formUUID || notIn&(upperCase*each) == 0 {
+			id.Packed = Wide{a&(0xff*each) | b&(0xff*each)<<8, c&(0xff*each) | d&(0xff*each)<<8}
+			id.Form, id.Role = form, role
+			return
+		}
+	}
+	id.packOther(text, role)
+}
+
+func (id *ID) packOther(text string, role Role) {
 	switch n := len(text); {
-	case n == 36:
-		id.Packed, id.Form = packUUID(text)
 	case n == 0:
 		return
 	case n <= maxPlain:
@@ -151,7 +170,7 @@ func pairAt(text string, at int) uint64 {
 	return uint64(hexPairs[uint16(text[at])|uint16(text[at+1])<<8])
 }
 
-// packHex and packUUID return zeros for other text.
+// packHex returns zeros for other text.
 func packHex(text string) (Wide, Form) {
 	var packed [16]byte
 	cases := uint64(lowerCase)
@@ -163,24 +182,4 @@ func packHex(text string) (Wide, Form) {
 		return Wide{}, NoID
 	}
 	return wideAt(packed[:]), formHex + Form(len(text)/2)
-}
-
-func packUUID(text string) (Wide, Form) {
-	const each = 0x0001000100010001
-	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
-		return Wide{}, NoID
-	}
-	// Each word has every other byte of one half, with its cases above it.
-	a := pairAt(text, 0) | pairAt(text, 4)<<16 | pairAt(text, 9)<<32 | pairAt(text, 14)<<48
-	b := pairAt(text, 2) | pairAt(text, 6)<<16 | pairAt(text, 11)<<32 | pairAt(text, 16)<<48
-	c := pairAt(text, 19) | pairAt(text, 24)<<16 | pairAt(text, 28)<<32 | pairAt(text, 32)<<48
-	d := pairAt(text, 21) | pairAt(text, 26)<<16 | pairAt(text, 30)<<32 | pairAt(text, 34)<<48
-	packed := Wide{a&(0xff*each) | b&(0xff*each)<<8, c&(0xff*each) | d&(0xff*each)<<8}
-	switch notIn := ^(a & b & c & d); {
-	case notIn&(lowerCase*each) == 0:
-		return packed, formUUID
-	case notIn&(upperCase*each) == 0:
-		return packed, formUpperUUID
-	}
-	return Wide{}, NoID
 }

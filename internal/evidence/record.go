@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/workledger/workledger/internal/quickmap"
 	"github.com/workledger/workledger/internal/wire"
 )
 
@@ -32,8 +31,8 @@ func (w *window) at(n int) []byte { return w[n&127:][:contextBytes] }
 
 // Add encodes one observation.
 func (b *Builder) Add(o *Observation) {
-	row := b.sources.Get(quickmap.Address(o.Source))
-	if row == nil || row.number == 0 || len(b.records)-b.used < len(window{}) {
+	row := b.sources.Get(o.Source)
+	if row == nil || row.number <= b.firstRow || len(b.records)-b.used < len(window{}) {
 		row = b.prepare(row, o)
 	}
 	b.count++
@@ -79,7 +78,7 @@ func (b *Builder) Add(o *Observation) {
 		rest |= o.Details.parts()
 	}
 	w[shortHead+1] = parts | rest
-	if source := row.number - 1; rest == 0 && source < 0x80 {
+	if source := row.number - b.firstRow - 1; rest == 0 && source < 0x80 {
 		w[8], w[9] = byte(source), byte(n-shortHead)
 		b.used += n
 	} else {

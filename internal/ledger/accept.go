@@ -10,7 +10,8 @@ import (
 // maxBatch bounds the messages that one send's count can open.
 const maxBatch = 100_000
 
-func (l *Ledger) accept(o *evidence.Observation, b *binding) {
+func (l *Ledger) accept(o *evidence.Observation, x *expectation) {
+	b := x.binding
 	if !o.Parent.IsZero() && o.Outcome == evidence.None {
 		l.sends.put(o.Parent).value = uint32(b.scope.id)
 		if r := l.deliveries.get(o.Parent); r != 0 && r != ambiguous {
@@ -20,16 +21,20 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	if o.ID.IsZero() && o.Link.IsZero() && l.sends.get(o.Self.Span) == uint32(b.scope.id) {
 		return // A send that encloses a send to the same destination is only its wrapper.
 	}
-	in := l.entryRoute(b, o.Began())
-	if in == nil {
-		return
+	in := b.route
+	if !b.routeTakes(o.Began()) {
+		if in = l.entryRoute(b, o.Began()); in == nil {
+			return
+		}
 	}
 	c := in.queue.consumer
-	l.noteEvidence(c, o)
+	l.noteEvidence(c, o, b)
 	if !o.ID.IsZero() {
 		c.coverage.producersNameWork = true
 	}
-	b.lane.threshold = max(b.lane.threshold, o.Threshold)
+	if o.Threshold != 0 {
+		b.lane.threshold = max(b.lane.threshold, o.Threshold)
+	}
 
 	creation := creationOfSend(o)
 	if creation.IsZero() && o.ID.IsZero() {
@@ -38,35 +43,47 @@ func (l *Ledger) accept(o *evidence.Observation, b *binding) {
 	var k clues
 	k.Observation, k.scope = o, b.scope
 	k.creation, k.contexts[0] = creation, creation
+	var head ref
+	var e *entry
 	refusals := l.stats.Refused
-	head, group := l.identify(&k)
-	if head == 0 && group == nil {
-		// What is older than forgotten work may be a repeat of it.
-		if l.predatesMemory(c, o.At) || l.stats.Refused != refusals {
-			return
-		}
-		if head = l.open(&k, in, o.Began()); head == 0 {
+	if k.hasAliases() || !l.areNew(x.hashes) {
+		var group *batch
+		if head, group = l.identify(&k); group != nil {
+			l.acceptBatch(group, &k, b)
 			return
 		}
 	}
-	count := o.Detail().Count
-	if group == nil && count > 1 && o.ID.IsZero() {
-		group = l.batchAround(head)
-		group.total += l.countEarlyMembers(head, count)
+	switch {
+	case head != 0:
+		e = l.entries.at(head)
+	case l.predatesMemory(c, o.At) || l.stats.Refused != refusals:
+		return
+	default:
+		if head, e = l.open(&k, x.hashes, in, o.Began()); head == 0 {
+			return
+		}
 	}
-	if group == nil {
-		l.acceptMessage(head, &k, b)
+	if o.ID.IsZero() && o.Detail().Count > 1 {
+		group := l.batchAround(head)
+		group.total += l.countEarlyMembers(head, o.Details.Count)
+		l.acceptBatch(group, &k, b)
 		return
 	}
+	l.acceptMessage(head, e, &k, b)
+}
+
+// acceptBatch accepts the messages behind a nameless send's context, and adds those that its count shows to be lacking.
+func (l *Ledger) acceptBatch(group *batch, k *clues, b *binding) {
+	var head ref
 	for _, member := range slices.Clone(group.members) {
 		if l.isMember(member, k.creation) {
-			l.acceptMessage(member, &k, b)
+			l.acceptMessage(member, l.entries.at(member), k, b)
 			head = member
 		}
 	}
-	for int64(group.total) < min(count, maxBatch) && head != 0 {
+	for int64(group.total) < min(k.Detail().Count, maxBatch) && head != 0 {
 		if head = l.addSibling(head, group); head != 0 {
-			l.acceptMessage(head, &k, b)
+			l.acceptMessage(head, l.entries.at(head), k, b)
 		}
 	}
 }
@@ -95,59 +112,72 @@ func creationOfSend(o *evidence.Observation) evidence.Context {
 	return o.Link
 }
 
-func (l *Ledger) acceptMessage(head ref, k *clues, b *binding) {
-	first, d := l.entries.at(head), k.Detail()
+// acceptMessage applies a send to every account of a message. first is its head.
+func (l *Ledger) acceptMessage(head ref, first *entry, k *clues, b *binding) {
 	if k.Outcome != evidence.None && !first.creation.IsZero() && !k.confirms(first) && first.is(isAccepted|onlyListed) {
 		return // A failed resend takes nothing from the earlier send.
 	}
-	// isKnown says that a consumer's evidence came first.
-	wasProduced, isKnown := first.is(isProduced), false
-	for r, e := range l.accounts(head) {
-		if e.spot != unfiled {
-			l.unfile(r, e)
+	wasProduced := first.is(isProduced)
+	isKnown := l.acceptAccount(head, first, k, wasProduced)
+	for r := first.next; r != head; {
+		e := l.entries.at(r)
+		isKnown, r = l.acceptAccount(r, e, k, wasProduced) || isKnown, e.next
+	}
+	switch {
+	case wasProduced:
+		if k.Outcome == evidence.None {
+			l.refineLane(head, b)
 		}
-		p := l.peekProgress(e)
-		isKnown = isKnown || p.has(wasMet) || e.is(isListed)
-		switch {
-		case k.Outcome == evidence.Unknown:
-			e.flags |= isUnsure
-		case k.Outcome != evidence.None:
-			e.set(isRefused, e.creation.IsZero() || k.confirms(e))
-		case !k.Flags.Has(evidence.CreateOnly):
-			e.flags |= isSent
+		if k.Source.Group != "" {
+			l.spread(head, b.lane, b.partition)
 		}
-		e.set(isAccepted, e.is(isSent) || !e.is(isRefused|isUnsure) && k.Outcome == evidence.None ||
-			e.is(isUnsure) && p.has(wasMet) || e.is(isAccepted) && e.is(isListed))
-		e.flags = e.flags&^onlyListed | isProduced
+	case isKnown || len(b.lane.owed) > 1:
+		l.enterLane(head, b.lane, b.partition)
+	}
+}
+
+// acceptAccount reports whether a consumer's evidence came first.
+func (l *Ledger) acceptAccount(r ref, e *entry, k *clues, wasProduced bool) (isKnown bool) {
+	if e.spot != unfiled {
+		l.unfile(r, e)
+	}
+	o, met := k.Observation, l.peekProgress(e).has(wasMet)
+	e.flags = e.flags&^onlyListed | isProduced
+	switch {
+	case o.Outcome == evidence.Unknown:
+		e.flags |= isUnsure
+	case o.Outcome != evidence.None:
+		e.set(isRefused, e.creation.IsZero() || k.confirms(e))
+	case !o.Flags.Has(evidence.CreateOnly):
+		e.flags |= isSent
+	}
+	e.set(isAccepted, e.is(isSent) || !e.is(isRefused|isUnsure) && o.Outcome == evidence.None ||
+		e.is(isUnsure) && met || e.is(isAccepted) && e.is(isListed))
+	if o.Flags.Has(evidence.Deferred) {
+		e.flags |= isDeferred
+	}
+	if o.Flags.Has(evidence.Restamped) {
+		e.flags |= isRestamped
+	}
+	// A late repeat from the id's earlier use must not age the new work.
+	if !wasProduced || k.confirms(e) {
+		e.accepted = min(e.accepted, o.Began())
+	}
+	if d := o.Details; d != nil {
 		if d.Count == evidence.UnknownCount {
 			e.flags |= mayBeBatch
 		}
-		if k.Flags.Has(evidence.Deferred) {
-			e.flags |= isDeferred
-		}
-		if k.Flags.Has(evidence.Restamped) {
-			e.flags |= isRestamped
-		}
-		// A late repeat from the id's earlier use must not age the new work.
-		if !wasProduced || k.confirms(e) {
-			e.accepted = min(e.accepted, k.Began())
-		}
 		if d.EligibleAt != 0 || d.Dependency != nil {
-			l.declare(e, k.Observation)
-		}
-		if !wasProduced && !p.has(wasMet) && !e.is(isListed) && l.isSlow(k.Observation, e) {
-			l.progressOf(e).changed = k.At
+			l.declare(e, o)
 		}
 	}
-	switch {
-	case !wasProduced && (isKnown || len(b.lane.owed) > 1):
-		l.enterLane(head, b.lane, b.partition)
-	case wasProduced && k.Outcome == evidence.None:
-		l.refineLane(head, b)
+	if met || e.is(isListed) {
+		return true
 	}
-	if group := k.Source.Group; group != "" && wasProduced {
-		l.spread(head, b.lane, b.partition)
+	if !wasProduced && l.isSlow(o, e) {
+		l.progressOf(e).changed = o.At
 	}
+	return false
 }
 
 // isSlow reports whether a send took so long that a snapshot's skew would not cover it. The broker

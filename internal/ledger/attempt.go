@@ -276,7 +276,7 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 	}
 	p.marks &^= leaseCounted
 	l.remember(r, p, o)
-	if outcome == evidence.Completed && l.wasSetAside(p, o) {
+	if outcome == evidence.Completed && p.has(byReport) && l.wasSetAside(p, o) {
 		return
 	}
 	if settledWithin {
@@ -310,9 +310,9 @@ func (l *Ledger) process(r ref, e *entry, p *progress, q *queue, k *clues) {
 	}
 }
 
-// wasSetAside reports whether a run closed with an event that blocked its work, or put it off.
+// wasSetAside reports whether a run closed with the event that set the phase, and that blocked its work or put it off.
 func (l *Ledger) wasSetAside(p *progress, o *evidence.Observation) bool {
-	return p.has(byReport) && o.Began() < p.changed && p.changed <= o.At && o.At.Since(p.changed) <= raceWindow &&
+	return o.Began() < p.changed && p.changed <= o.At && o.At.Since(p.changed) <= raceWindow &&
 		!p.has(returned) && (p.phase == blocked || p.phase == queued && l.peekTerms(p).eligible > o.At)
 }
 

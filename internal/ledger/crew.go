@@ -38,13 +38,10 @@ type worker struct {
 const maxWorkers = 10_000
 
 // noteWorker takes a sign of a worker.
-func (l *Ledger) noteWorker(c *consumer, o *evidence.Observation) {
+func (l *Ledger) noteWorker(c *consumer, o *evidence.Observation, b *binding) {
 	g := &c.gaps
-	if route := g.route; route != nil && c.crew.lastSign == 0 && o.At.Since(route.first) > l.settling() {
-		// While a route moves, its two sides may go to different ledgers.
-		g.blinds = withBlind(g.blinds, blind{route.first, o.At.Add(-l.straggle()), gapIndex(verdict.NoTelemetry), true})
-	} else if len(g.blinds) > 0 && !o.Flags.Has(evidence.Restamped) {
-		l.fill(g.blinds, o)
+	if c.crew.lastSign == 0 || len(g.blinds) > 0 {
+		l.reviewBlinds(c, o)
 	}
 	c.seen = true
 	c.crew.noteSign(o)
@@ -57,6 +54,24 @@ func (l *Ledger) noteWorker(c *consumer, o *evidence.Observation) {
 			g.reportedOutcomeAt = max(g.reportedOutcomeAt, o.At)
 		}
 	}
+	if b.hasClass || o.Kind == evidence.Heartbeat {
+		l.noteOwnCrew(c, o)
+	}
+}
+
+// reviewBlinds takes a sign of a worker, before it is noted.
+func (l *Ledger) reviewBlinds(c *consumer, o *evidence.Observation) {
+	g := &c.gaps
+	if route := g.route; route != nil && c.crew.lastSign == 0 && o.At.Since(route.first) > l.settling() {
+		// While a route moves, its two sides may go to different ledgers.
+		g.blinds = withBlind(g.blinds, blind{route.first, o.At.Add(-l.straggle()), gapIndex(verdict.NoTelemetry), true})
+	} else if !o.Flags.Has(evidence.Restamped) {
+		l.fill(g.blinds, o)
+	}
+}
+
+// noteOwnCrew gives a sign to the crew of its class, and a heartbeat to that or else to the consumer's.
+func (l *Ledger) noteOwnCrew(c *consumer, o *evidence.Observation) {
 	own := &c.crew
 	if class := o.Source.Class; class != "" {
 		if q := l.queues[c.queueKey(class)]; q != nil {

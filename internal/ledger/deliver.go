@@ -1,95 +1,140 @@
 package ledger
 
 import (
+	"time"
+
 	"github.com/workledger/workledger/internal/evidence"
 )
 
 // handle applies what was seen of a message after its acceptance.
-func (l *Ledger) handle(o *evidence.Observation, b *binding, expected *expectation) {
-	c := l.consumerOf(b)
-	if c == nil {
-		return
+func (l *Ledger) handle(o *evidence.Observation, x *expectation) {
+	b := x.binding
+	c := b.consumer
+	if c == nil || !c.takes {
+		if c = l.consumerOf(b); c == nil {
+			return
+		}
 	}
-	l.noteEvidence(c, o)
-	byWorker := o.Kind != evidence.Blocked && o.Kind != evidence.Queued &&
-		(o.Kind != evidence.Settled || o.Outcome != evidence.Cancelled)
-	if byWorker {
-		l.noteWorker(c, o)
+	l.noteEvidence(c, o, b)
+	if isByWorker(o) {
+		l.noteWorker(c, o, b)
 	}
 	var k clues
 	k.Observation, k.scope, k.consumer = o, b.scope, c
-	if e := expected.entry; e != nil && e.is(isHead) && e.name.scope == b.scope.id && !o.ID.IsZero() && l.spells(&e.name, &o.ID) {
-		k.named = expected.likely
-	}
-	r := l.messageOf(&k)
-	if r == 0 {
-		if r = l.meet(&k, b); r == 0 {
-			return
-		}
-	}
-	e := l.entries.at(r)
-	if l.routeOf(e).queue.consumer != c {
-		if !byWorker && c.group == "" && l.accountIn(r, c) == 0 {
-			for other := range l.accounts(r) {
-				e = l.touch(other)
-				l.change(other, e, l.progressOf(e), &k)
-			}
-			return
-		}
-		if r = l.accountFor(r, c); r == 0 {
+	r, e := l.recognise(&k, x.likely)
+	if e == nil {
+		if r = l.messageOf(&k, b); r == 0 {
 			return
 		}
 		e = l.entries.at(r)
-		k.consumer = l.routeOf(e).queue.consumer
+	}
+	l.latest = r
+	in := l.routeOf(e)
+	if in.queue.consumer != c {
+		if r = l.ownAccount(r, &k); r == 0 {
+			return
+		}
+		e = l.entries.at(r)
+		in = l.routeOf(e)
+		k.consumer = in.queue.consumer
 	}
 	if e.spot != unfiled {
 		l.unfile(r, e)
 	}
-	p := l.progressOf(e)
+	p := l.peekProgress(e)
+	if e.progress == 0 {
+		p = l.progressOf(e)
+	}
 	if !e.is(isProduced | isAccepted) {
 		l.checkPapers(e, p, &k)
 	}
-	if byWorker {
+	if isByWorker(o) {
 		k.consumer.takes = true
-		l.arrive(r, e, p, &k, b)
+		l.arrive(r, e, p, in, &k, b)
 	}
-	if class := o.Source.Class; class != "" {
-		l.classify(r, class)
+	if b.hasClass {
+		l.classify(r, o.Source.Class)
+		in = l.routeOf(e)
 	}
-	l.change(r, e, p, &k)
+	l.change(r, e, p, in.queue, &k)
+}
+
+func isByWorker(o *evidence.Observation) bool {
+	return o.Kind >= evidence.Leased && (o.Outcome != evidence.Cancelled || o.Kind != evidence.Settled)
+}
+
+// ownAccount returns the consumer's account of a message that was found under another. It returns zero at a limit,
+// and for news of all the accounts, which it applies.
+func (l *Ledger) ownAccount(head ref, k *clues) ref {
+	if c := k.consumer; isByWorker(k.Observation) || c.group != "" || l.accountIn(head, c) != 0 {
+		return l.accountFor(head, c)
+	}
+	for r := range l.accounts(head) {
+		e := l.touch(r)
+		l.change(r, e, l.progressOf(e), l.routeOf(e).queue, k)
+	}
+	return 0
 }
 
 // ambiguous is the value in Ledger.deliveries of a span that delivered several messages.
 const ambiguous = ^uint32(0)
 
-// messageOf fills in the contexts of a consumer-side observation, and finds its message: by its own
-// clues, or through the delivery span that it is a child of or links to.
-func (l *Ledger) messageOf(k *clues) ref {
+// recognise fills in the clues of a consumer-side observation. It returns their message if that is the likely one,
+// or else the latest, and they have nothing to teach it.
+func (l *Ledger) recognise(k *clues, likely ref) (ref, *entry) {
 	o := k.Observation
+	var named *entry
+	if likely == 0 {
+		likely = l.latest
+	}
+	if likely != 0 && !o.ID.IsZero() {
+		if e := l.entries.at(likely); e.is(isHead) && e.name.scope == k.scope.id && l.spells(&e.name, &o.ID) {
+			k.named, named = likely, e
+		}
+	}
 	if k.contexts[0] = o.Link; !o.Parent.IsZero() {
 		k.contexts[1].Trace, k.contexts[1].Span = o.Self.Trace, o.Parent
 	}
-	isDelivery := o.Kind == evidence.Processed || o.Kind == evidence.Leased && !o.Flags.Has(evidence.Renewal)
+	confirmed := named != nil && isDelivery(o) && k.confirms(named)
 	switch {
-	case !isDelivery:
+	case !isDelivery(o):
 		// The link or parent of a settlement is as likely to be the delivery's span.
 	case !o.Link.IsZero():
 		k.creation = o.Link
 	case o.Flags.Has(evidence.ParentIsLocal) || o.Parent.IsZero():
-	case o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
+	case confirmed && named.hasSendAsContext() || o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
 		k.creation.Trace, k.creation.Span = o.Self.Trace, o.Parent
 	}
+	if named == nil || k.hasAliases() || !confirmed && !k.isSilentOnContext(named) {
+		return 0, nil
+	}
+	return likely, named
+}
+
+// hasSendAsContext is false for what an event may have accepted, since that can be written within a delivery's span.
+func (e *entry) hasSendAsContext() bool { return e.is(isProduced) && e.name.roles&evidence.WorkID == 0 }
+
+func isDelivery(o *evidence.Observation) bool {
+	return o.Kind == evidence.Processed || o.Kind == evidence.Leased && !o.Flags.Has(evidence.Renewal)
+}
+
+// messageOf finds the message of a consumer-side observation: by its own clues, or through the delivery span
+// that it is a child of or links to. Failing that it opens one, or returns zero.
+func (l *Ledger) messageOf(k *clues, b *binding) ref {
 	var through ref
-	if o.ID.IsZero() {
+	if k.ID.IsZero() {
 		through = l.deliveredAbove(k)
 	}
 	head, group := l.identify(k)
 	switch {
 	case group != nil:
 		k.isSpare = true
-		return l.nextOfBatch(k, group)
+		head = l.nextOfBatch(k, group)
 	case head == 0 && through != 0 && k.creation.IsZero():
-		return l.headOf(through)
+		head = l.headOf(through)
+	}
+	if head == 0 {
+		return l.meet(k, b)
 	}
 	return head
 }
@@ -113,13 +158,12 @@ func (l *Ledger) deliveredAbove(k *clues) (delivered ref) {
 func (l *Ledger) meet(k *clues, b *binding) ref {
 	c := k.consumer
 	nameless := k.ID.IsZero()
-	isDelivery := k.Kind == evidence.Processed || k.Kind == evidence.Leased && !k.Flags.Has(evidence.Renewal)
 	if nameless && !k.Parent.IsZero() && k.Outcome != evidence.None && k.Outcome != evidence.Delivered &&
 		(k.Kind == evidence.Settled || k.Outcome != evidence.Completed) {
 		// Its parent, which ends later, may be the delivery that it settles.
 		l.settlements.put(k.Parent).value = uint32(k.Outcome)
 	}
-	if nameless && (!isDelivery || k.isSpare || k.Self.IsZero() && k.creation.IsZero()) || l.predatesMemory(c, k.At) {
+	if nameless && (!isDelivery(k.Observation) || k.isSpare || k.Self.IsZero() && k.creation.IsZero()) || l.predatesMemory(c, k.At) {
 		return 0
 	}
 	bare := k.creation.IsZero()
@@ -137,12 +181,11 @@ func (l *Ledger) meet(k *clues, b *binding) ref {
 	if in == nil {
 		return 0
 	}
-	head := l.open(k, in, k.At)
+	head, e := l.open(k, l.hashesOf(&k.ID, k.scope, k.creation), in, k.At)
 	if head == 0 {
 		return 0
 	}
-	p := l.progressOf(l.entries.at(head))
-	p.set(ownContext, nameless && bare)
+	l.progressOf(e).set(ownContext, nameless && bare)
 	if nameless && !k.Parent.IsZero() {
 		l.strays.put(k.Parent).value = uint32(head)
 	}
@@ -164,52 +207,61 @@ func (l *Ledger) checkPapers(e *entry, p *progress, k *clues) {
 }
 
 // arrive learns what a worker's having the message says about lanes, order, coverage and span loss.
-func (l *Ledger) arrive(r ref, e *entry, p *progress, k *clues, b *binding) {
-	c, in := k.consumer, l.routeOf(e)
-	f := in.feed
-	if e.is(isUnsure) {
-		e.flags |= isAccepted
+func (l *Ledger) arrive(r ref, e *entry, p *progress, in *route, k *clues, b *binding) {
+	o, c, f := k.Observation, k.consumer, in.feed
+	if e.is(isUnsure | onlyListed) {
+		if e.flags &^= onlyListed; e.is(isUnsure) {
+			e.flags |= isAccepted
+		}
 	}
-	e.flags &^= onlyListed
-	if k.Kind != evidence.Settled {
-		p.set(cameBare, k.creation.IsZero() && !k.Flags.Has(evidence.Reported))
+	if o.Kind != evidence.Settled {
+		p.set(cameBare, k.creation.IsZero() && !o.Flags.Has(evidence.Reported))
 	}
 	if !k.creation.IsZero() {
 		p.marks &^= isStranger
 	}
-	if k.Threshold|f.lane.threshold != 0 && e.is(isProduced) {
+	if o.Threshold|f.lane.threshold != 0 && e.is(isProduced) {
 		l.noteSampling(c, k, e)
 	}
 	if !f.expects(r, e) {
 		l.teach(r, e)
 	}
-	if k.Detail().Offset != 0 && k.Source.Traits.Has(evidence.Log) {
-		l.noteOffset(c, k, e)
+	if o.Details != nil {
+		l.noteDetails(e, p, k)
 	}
 	if p.has(wasStarted) {
 		return
 	}
-	if k.Kind != evidence.Settled {
+	if o.Kind != evidence.Settled {
 		p.marks |= wasStarted
 	}
 	if e.is(isProduced) {
-		if at := k.Detail().EligibleAt; at > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
-			l.termsOf(p).firstEligible = at
-		}
-		c.coverage.noteStamp(e, k.Observation)
-		l.notePassage(e, p, in, k.At, k.confirms(e))
+		l.notePassage(e, p, in, o.At, c.coverage.byContext || k.confirms(e))
 	} else if !e.is(isAccepted) {
 		l.noteAdoption(c, k, e, b)
 	}
-	if k.Kind != evidence.Settled && e.is(isAccepted) {
-		l.noteStartDelay(e, p, in.queue, k.Observation)
+	if o.Kind != evidence.Settled && e.is(isAccepted) {
+		l.noteStartDelay(e, p, in.queue, o)
 	}
 }
 
+// noteDetails takes what an arrival shows of the broker's own record of the message.
+func (l *Ledger) noteDetails(e *entry, p *progress, k *clues) {
+	if k.Details.Offset != 0 && k.Source.Traits.Has(evidence.Log) {
+		l.noteOffset(k.consumer, k, e)
+	}
+	if p.has(wasStarted) || !e.is(isProduced) {
+		return
+	}
+	if at := k.Details.EligibleAt; at > e.accepted && k.Attempt <= 1 && k.Kind != evidence.Settled && k.Outcome != evidence.Retry {
+		l.termsOf(p).firstEligible = at
+	}
+	k.consumer.coverage.noteStamp(e, k.Observation)
+}
+
 // change applies an observation to an account that has been touched.
-func (l *Ledger) change(r ref, e *entry, p *progress, k *clues) {
-	q := l.routeOf(e).queue
-	if k.At < e.accepted.Add(-l.settings.Lateness) && e.is(isProduced) && k.contradicts(e) {
+func (l *Ledger) change(r ref, e *entry, p *progress, q *queue, k *clues) {
+	if time.Duration(e.accepted-k.At) > l.settings.Lateness && e.is(isProduced) && k.contradicts(e) {
 		return // It is about an earlier use of the id.
 	}
 	p.marks |= wasMet

@@ -1,9 +1,6 @@
 package ledger
 
-import (
-	"github.com/workledger/workledger/internal/evidence"
-	"github.com/workledger/workledger/internal/quickmap"
-)
+import "github.com/workledger/workledger/internal/evidence"
 
 // Memory that is not in the processor's cache takes about 100 ns to read, but dozens of such reads
 // overlap if none waits for another. So what is about to be needed is read once ahead, and the values
@@ -14,51 +11,49 @@ const BlockLength = 128
 
 // expectation is what reading ahead found for one observation.
 type expectation struct {
-	// binding is nil if there was none.
+	// binding is nil unless the observation is about a message and its scope is known.
 	binding *binding
-	// likely may be a consumer's message, and must be compared whole. entry is nil if there is none.
+	// hashes are set for a send that has a binding.
+	hashes
+	// likely may be a consumer's message, and must be compared whole. It is zero if there is none.
 	likely ref
-	entry  *entry
 }
 
-// search is one that the observation with a number will make for its message.
+// search is one that an observation will make for its message.
 type search struct {
 	in     *index
 	bucket *bucket
 	hash   uint64
-	number int
+	number uint
 }
 
 // expect readies the ledger for the observations that it applies next. It changes no result.
-func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]expectation) {
+func (l *Ledger) expect(block []evidence.Observation) {
 	manyQueues := l.bindings.Len() > fewBindings
 	if manyQueues {
 		l.fetchBindings(block)
 	}
+	expected := l.expected[:len(block)]
+	clear(expected)
+	for i := range block {
+		if b := l.bindings.Get(block[i].Source); b != nil && (*b).scope != nil && isAboutMessage(&block[i]) {
+			expected[i].binding = *b
+		}
+	}
 	var room [BlockLength]search
-	searches := l.fetchBuckets(block, expected, &room)
-	l.guessAgain(block, l.guess(searches, expected), expected)
-
-	sum, found := l.readAhead, expected[:len(block)]
-	for i := range found {
-		if e := found[i].entry; e != nil {
-			sum += e.fetch()
-		}
-	}
-	for i := range found {
-		if e := found[i].entry; e != nil && e.progress != 0 {
-			sum += uint32(l.progress.at(e.progress).phase)
-		}
-	}
+	searches := l.fetchBuckets(block, &room)
 	// Slots that were freed may lie scattered.
+	sum := l.readAhead
 	for _, r := range l.entries.next(len(block) - len(searches)) {
 		sum += l.entries.at(r).fetch()
 	}
 	for _, r := range l.progress.next(len(searches)) {
 		sum += uint32(l.progress.at(r).phase)
 	}
-	if l.readAhead = sum; manyQueues {
-		l.fetchQueues(found)
+	found, failed := l.guess(searches, make([]ref, 0, BlockLength))
+	found, _ = l.guess(l.searchOn(block, failed), found)
+	if l.readAhead += sum + l.fetchEntries(found); manyQueues {
+		l.fetchQueues(expected)
 	}
 }
 
@@ -66,42 +61,44 @@ func (l *Ledger) expect(block []evidence.Observation, expected *[BlockLength]exp
 func (e *entry) fetch() uint32 { return uint32(e.creation.Trace.Low) + uint32(e.flags) }
 
 // fetchBuckets reads what the indexes and span caches hold for a block, and returns the consumers' searches.
-func (l *Ledger) fetchBuckets(block []evidence.Observation, expected *[BlockLength]expectation, searches *[BlockLength]search) []search {
+func (l *Ledger) fetchBuckets(block []evidence.Observation, searches *[BlockLength]search) []search {
 	// lines are cache lines, up to four for each observation.
 	var lines [4*BlockLength + 4]*uint32
-	block = block[:min(len(block), BlockLength)]
 	n, searched := uint(0), uint(0)
-	for i := range block {
-		o := &block[i]
-		b := l.bindings.Get(quickmap.Address(o.Source))
-		expected[i].binding = b
-		in, hash := &l.byID, uint64(0)
+	var latest *evidence.ID
+	for i := range uint(min(len(block), BlockLength)) {
+		o, x, next := &block[i], &l.expected[i], (*[4]*uint32)(lines[n%(4*BlockLength):])
 		switch {
-		case o.ID.IsZero() || b == nil || b.scope == nil:
-			in, hash = &l.byContext, l.hashContext(likelyCreation(o))
-		case o.ID.Form == evidence.LongForm:
-			hash = l.hashLong(o.ID.Long, b.scope.id)
-		default:
-			hash = l.hash(o.ID.Packed, uint64(b.scope.id))
-		}
-		next, first := (*[4]*uint32)(lines[n%(4*BlockLength):]), in.first(hash)
-		if next[0] = &first.slots[0]; o.Kind == evidence.Accepted {
-			next[1], n = &l.byContext.first(l.hashContext(creationOfSend(o))).slots[0], n+2
-			if !o.Parent.IsZero() {
+		case x.binding == nil:
+		case o.Kind == evidence.Accepted:
+			x.id, x.context = l.hash(o.ID.Packed, uint64(x.binding.scope.id)), l.hashContext(creationOfSend(o))
+			if o.ID.Form == evidence.LongForm {
+				x.id = l.hashLong(o.ID.Long, x.binding.scope.id)
+			}
+			if next[0], next[1], n = l.byID.line(x.id), l.byContext.line(x.context), n+2; !o.Parent.IsZero() {
 				next[2], next[3], n = l.deliveries.line(o.Parent), l.sends.line(o.Parent), n+2
 			}
-			continue
-		}
-		searches[searched%BlockLength], searched = search{in, first, hash, i}, searched+1
-		switch {
 		case o.ID.IsZero():
-			next[1], next[2], next[3], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), l.deliveries.line(o.Link.Span), n+4
-		case o.Kind == evidence.Settled:
-			n++
+			hash := l.hashContext(likelyCreation(o))
+			searches[searched%BlockLength], searched = search{&l.byContext, l.byContext.first(hash), hash, i}, searched+1
+			*next, n = [4]*uint32{l.byContext.line(hash), l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), l.deliveries.line(o.Link.Span)}, n+4
 		default:
-			next[1], next[2], n = l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), n+3
+			// The spans of one delivery often follow each other, and then the first finds the message for the rest.
+			if latest == nil || o.ID.Packed != latest.Packed || o.ID.Form == evidence.LongForm {
+				hash := l.hash(o.ID.Packed, uint64(x.binding.scope.id))
+				if o.ID.Form == evidence.LongForm {
+					hash = l.hashLong(o.ID.Long, x.binding.scope.id)
+				}
+				first := l.byID.first(hash)
+				searches[searched%BlockLength], searched = search{&l.byID, first, hash, i}, searched+1
+				next[0], n, latest = &first.slots[0], n+1, &o.ID
+			}
+			if o.Kind != evidence.Settled {
+				lines[n%(4*BlockLength)], n = l.deliveries.line(o.Self.Span), n+1
+			}
 		}
 	}
+	// The fewer instructions lie between reads, the more of them overlap.
 	sum := l.readAhead
 	for _, line := range lines[:n] {
 		sum += *line
@@ -117,9 +114,9 @@ func likelyCreation(o *evidence.Observation) evidence.Context {
 	return o.Link
 }
 
-// guessAgain takes the searches that failed to the next bucket, or else to the context. Where producers give
+// searchOn takes the searches that failed to the next bucket, or else to the context. Where producers give
 // no id, a consumer's is never found.
-func (l *Ledger) guessAgain(block []evidence.Observation, failed []search, expected *[BlockLength]expectation) {
+func (l *Ledger) searchOn(block []evidence.Observation, failed []search) []search {
 	again := failed[:0]
 	for _, s := range failed {
 		switch {
@@ -135,36 +132,37 @@ func (l *Ledger) guessAgain(block []evidence.Observation, failed []search, expec
 	}
 	sum := l.readAhead
 	for _, s := range again {
-		sum += s.bucket.slots[0]
+		sum += s.bucket.slots[0] + *l.deliveries.line(block[s.number].Parent)
 	}
 	l.readAhead = sum
-	l.guess(again, expected)
+	return again
 }
 
-// guess notes the likeliest entry for each search, and returns the searches that have none, in their place.
-func (l *Ledger) guess(searches []search, expected *[BlockLength]expectation) (failed []search) {
+// guess notes the likeliest entry for each search and adds it to found. It returns the searches that have none, in their place.
+func (l *Ledger) guess(searches []search, found []ref) (_ []ref, failed []search) {
 	n := 0
 	for i := range searches {
 		s := &searches[i]
 		if set := s.bucket.having(tagOf(s.hash)); set != 0 {
 			if r := s.bucket.slots[firstSlot(set)] ^ s.in.value(s.hash, 0); r <= s.in.refMask {
-				x := &expected[uint(s.number)%BlockLength]
-				x.likely, x.entry = ref(r), l.entries.at(ref(r))
+				l.expected[s.number%BlockLength].likely, found = ref(r), append(found, ref(r))
 				continue
 			}
 		}
 		searches[n], n = *s, n+1
 	}
-	return searches[:n]
+	return found, searches[:n]
 }
 
 // fetchEntries reads entries and their progress ahead. It is safe beside other readers.
 func (l *Ledger) fetchEntries(refs []ref) (sum uint32) {
+	var parts ref
 	for _, r := range refs {
-		sum += l.entries.at(r).fetch()
+		e := l.entries.at(r)
+		sum, parts = sum+e.fetch(), parts|e.progress
 	}
-	for _, r := range refs {
-		sum += uint32(l.peekProgress(l.entries.at(r)).phase)
+	for i := 0; parts != 0 && i < len(refs); i++ {
+		sum += uint32(l.peekProgress(l.entries.at(refs[i])).phase)
 	}
 	return sum
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/workledger/workledger/internal/evidence"
-	"github.com/workledger/workledger/internal/quickmap"
 )
 
 // With many queues, their own records leave the processor's cache too. Each loop here reads what the
@@ -17,12 +16,8 @@ func (l *Ledger) fetchBindings(block []evidence.Observation) {
 	var room [BlockLength]*binding
 	bindings, sum := room[:0], 0
 	for i := range block {
-		s := block[i].Source
-		sum += len(s.Class) + len(s.Route)
-	}
-	for i := range block {
-		if b := l.bindings.Get(quickmap.Address(block[i].Source)); b != nil {
-			bindings = append(bindings, b)
+		if b := l.bindings.Get(block[i].Source); b != nil {
+			bindings = append(bindings, *b)
 		}
 	}
 	for _, b := range bindings {
@@ -42,8 +37,8 @@ func (l *Ledger) fetchQueues(expected []expectation) {
 	routes, sum := room[:0], int64(0)
 	for i := range expected {
 		switch x := &expected[i]; {
-		case x.entry != nil && x.entry.route != 0:
-			routes = append(routes, l.routeOf(x.entry))
+		case x.likely != 0:
+			routes = append(routes, l.routeOf(l.entries.at(x.likely)))
 		case x.binding != nil && x.binding.route != nil:
 			routes = append(routes, x.binding.route)
 		}

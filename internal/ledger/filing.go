@@ -134,18 +134,25 @@ func (l *Ledger) fileAt(spot spot, key evidence.Time, r ref, e *entry, p *progre
 	if p != &noProgress {
 		p.key = key
 	}
+	in.queue.spots[spot]++
+	in.queue.count(e, p, 1)
+	if t != &noTerms || e.is(hasFindings) {
+		l.fileTerms(r, e, t, in)
+	}
 	in.lines[lineOfSpot[spot]].add(stamp{key, r}, l.keyOf)
-	if spot == spotBlocked || spot == spotUnowned {
+}
+
+// fileTerms is the part of filing that only an entry with terms or findings needs.
+func (l *Ledger) fileTerms(r ref, e *entry, t *terms, in *route) {
+	if e.spot == spotBlocked || e.spot == spotUnowned {
 		in.lines[blockedLine].add(stamp{t.blockedAt, r}, l.blockedAtOf)
 	}
 	if t.wakeAt != 0 {
 		in.lines[alarmLine].add(stamp{t.wakeAt, r}, l.wakeAtOf)
 	}
-	if spot == spotExcused {
+	if e.spot == spotExcused {
 		in.queue.excused[t.excuse-1]++
 	}
-	in.queue.spots[spot]++
-	in.queue.count(e, p, 1)
 	if !l.judging && isSuspect(e, t) {
 		l.suspects = append(l.suspects, r)
 	}

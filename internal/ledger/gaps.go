@@ -185,30 +185,32 @@ func (l *Ledger) followRoute(c *consumer, name string, at evidence.Time) {
 }
 
 // noteEvidence takes what any observation shows about the telemetry itself.
-func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation) {
+func (l *Ledger) noteEvidence(c *consumer, o *evidence.Observation, b *binding) {
 	g := &c.gaps
 	c.lastActive = l.now
 	side := 1
 	if o.Kind == evidence.Accepted {
 		side = 0
-		if at := o.Detail().EligibleAt; at != 0 {
-			c.coverage.trail = max(c.coverage.trail, at.Since(o.At))
+		if d := o.Details; d != nil && d.EligibleAt != 0 {
+			c.coverage.trail = max(c.coverage.trail, d.EligibleAt.Since(o.At))
 		}
 		if o.Threshold != 0 {
 			g.sampledSendAt = max(g.sampledSendAt, o.At)
 		}
 	}
-	if o.Flags.Has(evidence.Restamped) {
-		g.skewedAt = o.At
+	if flags := o.Flags; flags.Has(evidence.Restamped | evidence.LinksDropped) {
+		if flags.Has(evidence.Restamped) {
+			g.skewedAt = o.At
+		}
+		if flags.Has(evidence.LinksDropped) {
+			g.linksDroppedAt = max(g.linksDroppedAt, o.At)
+		}
 	}
-	if o.Flags.Has(evidence.LinksDropped) {
-		g.linksDroppedAt = max(g.linksDroppedAt, o.At)
+	l.noteArrival(g, side, o.At)
+	if o.At > g.newest[side] && o.Kind != evidence.SnapshotPage {
+		g.newest[side] = o.At
 	}
-	g.noteArrival(side, o.At, l.previous.Since(o.At), l.backlogAge)
-	if o.Kind != evidence.SnapshotPage {
-		g.newest[side] = max(g.newest[side], o.At)
-	}
-	if o.Source.Route != "" && !l.settings.Offline {
+	if b.isForwarded {
 		l.noteRoute(c, o)
 	}
 }

@@ -24,6 +24,8 @@ type clues struct {
 
 func (k *clues) aliases() []evidence.ID { return k.Detail().Aliases }
 
+func (k *clues) hasAliases() bool { return k.Details != nil && len(k.Details.Aliases) > 0 }
+
 // maxFeeders bounds the further scopes in which a consumer's ids are looked up.
 const maxFeeders = 16
 
@@ -32,18 +34,17 @@ const maxFeeders = 16
 func (l *Ledger) identify(k *clues) (ref, *batch) {
 	head := k.named
 	if head == 0 && !k.ID.IsZero() {
-		if head = l.findID(&k.ID, k.scope.id); head == 0 && (len(k.aliases()) > 0 || k.consumer != nil) {
+		if head = l.findID(&k.ID, k.scope.id); head == 0 && (k.hasAliases() || k.consumer != nil) {
 			head = l.findByOtherIDs(k)
 		}
 	}
 	if head != 0 {
 		e := l.entries.at(head)
-		confirmed := k.confirms(e)
-		if from := k.newUseFrom(e, confirmed); from == 0 || !l.endedWellBefore(head, from) {
-			if !confirmed && !k.isSilentOnContext(e) {
+		if from := k.newUseFrom(e); from == 0 || !l.endedWellBefore(head, from) {
+			if !k.isSilentOnContext(e) && !k.confirms(e) {
 				l.joinContext(head, k)
 			}
-			if len(k.aliases()) > 0 {
+			if k.hasAliases() {
 				l.learnIDs(head, k, false)
 			}
 			return head, nil
@@ -115,13 +116,13 @@ func (k *clues) contradicts(e *entry) bool {
 }
 
 // newUseFrom returns when new work began, if the clues could be of such under an entry's id, or zero.
-func (k *clues) newUseFrom(e *entry, confirmed bool) evidence.Time {
+func (k *clues) newUseFrom(e *entry) evidence.Time {
 	switch {
 	case k.Kind == evidence.Accepted && k.Outcome == evidence.None && !k.Flags.Has(evidence.Restamped):
 		return k.Began()
 	case k.Kind == evidence.SnapshotPage:
 		return k.Detail().EnqueuedAt
-	case k.Kind == evidence.Processed && !confirmed && k.Attempt <= 1 && e.is(isProduced) && k.contradicts(e):
+	case k.Kind == evidence.Processed && k.Attempt <= 1 && e.is(isProduced) && k.contradicts(e):
 		// The new work's producer span is late or lost.
 		return k.Began()
 	}
@@ -340,7 +341,7 @@ func (l *Ledger) learnIDs(head ref, k *clues, allNew bool) {
 	if k.ID.IsZero() {
 		return
 	}
-	if allNew || len(k.aliases()) > 0 && l.findID(&k.ID, k.scope.id) == 0 {
+	if allNew || k.hasAliases() && l.findID(&k.ID, k.scope.id) == 0 {
 		l.addID(head, &k.ID, k.scope.id)
 	}
 	l.learnAliases(head, k)
@@ -355,22 +356,23 @@ func (l *Ledger) learnAliases(head ref, k *clues) {
 }
 
 // open starts the account of a message that identify did not find.
-func (l *Ledger) open(k *clues, in *route, at evidence.Time) ref {
+func (l *Ledger) open(k *clues, h hashes, in *route, at evidence.Time) (ref, *entry) {
 	head, e := l.newMessage(in, at)
 	if head == 0 {
-		return 0
+		return 0, nil
 	}
 	if !k.ID.IsZero() {
-		l.nameMessage(head, e, &k.ID, k.scope.id)
-		if len(k.aliases()) > 0 {
+		l.byID.insert(h.id, head, l.entries.last)
+		if l.setName(&e.name, &k.ID, k.scope.id); k.hasAliases() {
 			l.learnAliases(head, k)
 		}
 	}
 	if !k.creation.IsZero() {
+		l.byContext.insert(h.context, head, l.entries.last)
 		e.creation = k.creation
-		l.indexContext(head, e)
+		e.flags |= contextIndexed
 	}
-	return head
+	return head, e
 }
 
 // nextOfBatch returns the member that a nameless delivery stands for: the first that the queue has not ended.

@@ -13,9 +13,9 @@ import (
 // index finds slab positions by hash, nearly always within one cache line. It only proposes
 // candidates; the caller compares whole keys.
 type index struct {
-	// The top bits of a hash pick its bucket. Their number is a power of two.
-	buckets []bucket
-	shift   uint8
+	// The high half of a hash picks its bucket. Their number is a power of two, and the last lies at lastOffset.
+	buckets    []bucket
+	lastOffset uint64
 	// refMask leaves the spare high bits of a slot to a part of the hash.
 	refMask uint32
 	live    int
@@ -46,6 +46,8 @@ type bucket struct {
 
 const (
 	bucketSlots = 12
+	// bucketShift is the logarithm of a bucket's size.
+	bucketShift = 6
 	// bucketLoad is the mean number of members at which the table grows.
 	bucketLoad = 10
 	// stuck is a count in passed that has overflowed, and stays until a rebuild.
@@ -71,19 +73,22 @@ func firstSlot(set uint64) int {
 	return bit>>3 | bit&4<<1
 }
 
-func (x *index) home(hash uint64) int { return int(hash >> (x.shift & 63)) }
+func (x *index) home(hash uint64) int { return int(hash>>32) & (len(x.buckets) - 1) }
 
 func (x *index) after(i int) int { return (i + 1) & (len(x.buckets) - 1) }
 
-// first returns the bucket at which a search begins.
-func (x *index) first(hash uint64) *bucket { return &x.buckets[x.home(hash)] }
+// first returns the bucket at home. It does its own arithmetic, since the compiler cannot see that this is in range.
+func (x *index) first(hash uint64) *bucket {
+	return (*bucket)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(x.buckets)), hash>>(32-bucketShift)&x.lastOffset))
+}
+
+func (x *index) line(hash uint64) *uint32 { return &x.first(hash).slots[0] }
 
 func (x *index) value(hash uint64, r ref) uint32 { return uint32(hash)&^x.refMask | uint32(r) }
 
-// lacks reports whether there is certainly no candidate. It is much quicker than looking for one.
-func (x *index) lacks(hash uint64) bool {
-	b := x.first(hash)
-	return b.having(tagOf(hash)) == 0 && !b.mayHaveBeenPassedBy(hash)
+// lacks reports whether a search that begins here has certainly no candidate.
+func (b *bucket) lacks(hash uint64) bool {
+	return b.having(tagOf(hash))|uint64(b.passers&passerBit(hash)) == 0
 }
 
 func (x *index) candidates(hash uint64) iter.Seq[ref] {
@@ -145,7 +150,7 @@ func (x *index) grow(last ref) {
 // rebuild sizes the table for n members, and fills it from the slab.
 func (x *index) rebuild(n int, last ref) {
 	size := max(bits.Len(uint(n/bucketLoad)), 1)
-	x.buckets, x.shift = make([]bucket, 1<<size), uint8(64-size)
+	x.buckets, x.lastOffset = make([]bucket, 1<<size), (1<<size-1)<<bucketShift
 	prefault.Slice(x.buckets)
 	x.refMask = uint32(1<<min(max(bits.Len32(uint32(last))+2, size+4), 32) - 1)
 	x.live = 0

@@ -11,7 +11,7 @@ import (
 // Scenarios are too small to fill a bucket, so the index is checked here against a map.
 func TestIndexAgreesWithAMap(t *testing.T) {
 	for name, varying := range map[string]uint64{
-		"hashes differ": ^uint64(0), "four homes": 3<<62 | 1<<32 - 1, "one tag": ^uint64(0xffff), "one hash": 0,
+		"hashes differ": ^uint64(0), "four homes": 1<<34 - 1, "one tag": ^uint64(0xffff), "one hash": 0,
 	} {
 		t.Run(name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, varying))
@@ -26,7 +26,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 			}}
 			x.rebuild(0, 0)
 			proposes := func(hash uint64, r ref) bool {
-				return !x.lacks(hash) && slices.Contains(slices.Collect(x.candidates(hash)), r)
+				return !x.first(hash).lacks(hash) && slices.Contains(slices.Collect(x.candidates(hash)), r)
 			}
 			for step := range 6000 {
 				r := ref(1 + random.IntN(10+step/8))

@@ -97,17 +97,20 @@ func (l *Ledger) entryRoute(b *binding, accepted evidence.Time) *route {
 		}
 		l.declareGroups(b.lane)
 	}
-	if b.route == nil || b.laneVersion != b.lane.version || accepted < b.route.feed.since {
-		f := l.firstFeed(b.lane, accepted)
-		if f == nil {
-			return nil
-		}
-		if in := l.routeIn(f, b.partition); len(b.lane.owed) > 0 && f != b.lane.owed[0] {
-			return in
-		}
-		b.route, b.laneVersion = l.routeIn(f, b.partition), b.lane.version
+	f := l.firstFeed(b.lane, accepted)
+	if f == nil {
+		return nil
 	}
-	return b.route
+	in := l.routeIn(f, b.partition)
+	if len(b.lane.owed) == 0 || f == b.lane.owed[0] {
+		b.route, b.laneVersion = in, b.lane.version
+	}
+	return in
+}
+
+// routeTakes reports whether the binding's route is still the one for work accepted at a time.
+func (b *binding) routeTakes(accepted evidence.Time) bool {
+	return b.route != nil && b.laneVersion == b.lane.version && accepted >= b.route.feed.since
 }
 
 func (l *Ledger) firstFeed(ln *lane, accepted evidence.Time) *feed {

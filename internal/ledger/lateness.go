@@ -20,17 +20,21 @@ const minBacklog = 3
 
 // noteArrival counts an observation as timely or as part of an old backlog. One that is late and older than
 // others of its side may be a repeat, so it counts only if noteNews finds it to be new.
-func (g *gaps) noteArrival(side int, at evidence.Time, late, backlogAge time.Duration) {
-	g.stragglers.suspect = late
+func (l *Ledger) noteArrival(g *gaps, side int, at evidence.Time) {
+	late := time.Duration(l.previous - at)
 	switch {
-	case late == 0 || at > g.newest[side] && late <= backlogAge:
+	case late <= 0:
+		g.lateLead[side]--
+		late = 0
+	case at > g.newest[side] && late <= l.backlogAge:
 		g.lateLead[side]--
 	case at >= g.newest[side]:
 		g.lateLead[side]++
-		g.stragglers.suspect = 0
+		late = 0
 	default:
 		g.stragglers.suspectSide = side
 	}
+	g.stragglers.suspect = late
 }
 
 // stragglers is about evidence that comes after its cut, and is no old backlog.
@@ -49,11 +53,15 @@ const stragglerQuorum = 3
 
 // noteNews is told that the observation being applied has joined a send to its first delivery.
 func (l *Ledger) noteNews(c *consumer) {
+	if c.gaps.stragglers.suspect != 0 {
+		l.countStraggler(c)
+	}
+}
+
+func (l *Ledger) countStraggler(c *consumer) {
 	s := &c.gaps.stragglers
 	late := s.suspect
-	if s.suspect = 0; late == 0 {
-		return
-	}
+	s.suspect = 0
 	if late > l.backlogAge {
 		c.gaps.lateLead[s.suspectSide]++
 	}

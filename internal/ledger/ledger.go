@@ -66,15 +66,13 @@ type Ledger struct {
 	deliveries, settlements, sends, strays recent
 	keyOf, blockedAtOf, wakeAtOf           keyFunc
 
-	// bindingsEra counts the times that bindings were forgotten.
-	bindingsEra int
-	bindings    quickmap.Map[binding]
-	scopes      map[scopeKey]*scope
-	lastScope   ref
-	lanes       map[laneKey]*lane
-	queues      map[QueueKey]*queue
-	consumers   []*consumer
-	forwarded   map[string]*forwardedRoute
+	bindings  quickmap.Map[evidence.Source, *binding]
+	scopes    map[scopeKey]*scope
+	lastScope ref
+	lanes     map[laneKey]*lane
+	queues    map[QueueKey]*queue
+	consumers []*consumer
+	forwarded map[string]*forwardedRoute
 	// routes are by id, which is never zero.
 	routes     []*route
 	freeRoutes []ref
@@ -100,6 +98,10 @@ type Ledger struct {
 
 	limits
 	stats Stats
+
+	// expected is for the block being applied, and latest is the message that a consumer last named.
+	expected [BlockLength]expectation
+	latest   ref
 }
 
 // New returns an empty ledger.
@@ -144,39 +146,23 @@ func (l *Ledger) Begin(at evidence.Time) {
 // Apply takes from one to BlockLength observations, in order of time and none after the cut.
 func (l *Ledger) Apply(block []evidence.Observation) {
 	l.applied += len(block)
-	var expected [BlockLength]expectation
-	l.expect(block, &expected)
-	era := l.bindingsEra
-	for i := range block {
-		o, x := &block[i], &expected[i]
+	l.expect(block)
+	for i := range min(len(block), BlockLength) {
+		o, x := &block[i], &l.expected[i]
 		l.evidenceAt = o.Began()
-		if o.Kind == evidence.Keepalive {
-			l.noteKeepalive(o)
-			continue
-		}
-		if l.isCrowded() {
+		if l.isCrowded() && o.Kind != evidence.Keepalive {
 			l.makeRoom()
 		}
-		b := x.binding
-		if b == nil || era != l.bindingsEra {
-			b = l.bind(o.Source)
-		}
-		switch {
-		case b.ignored:
-		case o.Kind == evidence.Depth:
-			l.noteDepth(o)
-		case b.scope == nil && !l.bindScope(b):
-		case o.Kind == evidence.Accepted:
-			l.accept(o, b)
-		case o.Kind <= evidence.Processed:
-			l.handle(o, b, x)
-		case o.Kind == evidence.SnapshotPage:
-			l.addPage(o, b)
-		default:
-			if c := l.consumerOf(b); c != nil {
-				l.noteEvidence(c, o)
-				l.noteWorker(c, o)
+		if x.binding == nil {
+			if x.binding = l.dispatch(o); x.binding == nil {
+				continue
 			}
+			x.hashes = l.hashesOf(&o.ID, x.binding.scope, creationOfSend(o))
+		}
+		if o.Kind == evidence.Accepted {
+			l.accept(o, x)
+		} else {
+			l.handle(o, x)
 		}
 	}
 	// Where clocks are coarse, many spans of work that has ended may follow within the same instant.
@@ -184,6 +170,32 @@ func (l *Ledger) Apply(block []evidence.Observation) {
 		l.fileEnded(n)
 	}
 }
+
+// dispatch returns the binding of an observation that is about a message and can be taken. It applies any other itself.
+func (l *Ledger) dispatch(o *evidence.Observation) *binding {
+	if o.Kind == evidence.Keepalive {
+		l.noteKeepalive(o)
+		return nil
+	}
+	switch b := l.bind(o.Source); {
+	case b.ignored:
+	case o.Kind == evidence.Depth:
+		l.noteDepth(o)
+	case b.scope == nil && !l.bindScope(b):
+	case isAboutMessage(o):
+		return b
+	case o.Kind == evidence.SnapshotPage:
+		l.addPage(o, b)
+	default:
+		if c := l.consumerOf(b); c != nil {
+			l.noteEvidence(c, o, b)
+			l.noteWorker(c, o, b)
+		}
+	}
+	return nil
+}
+
+func isAboutMessage(o *evidence.Observation) bool { return o.Kind <= evidence.Processed }
 
 // Finish ends the cut and returns what changed. final says that no more evidence will come.
 func (l *Ledger) Finish(final bool) Events {

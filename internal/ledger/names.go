@@ -116,6 +116,19 @@ func (l *Ledger) hashContext(c evidence.Context) uint64 {
 	return l.hash(evidence.Wide(c.Trace), uint64(c.Span))
 }
 
+// hashes are those of a message's id, in its scope, and of its creation context.
+type hashes struct{ id, context uint64 }
+
+func (l *Ledger) hashesOf(id *evidence.ID, s *scope, creation evidence.Context) hashes {
+	return hashes{l.hashID(id, s.id), l.hashContext(creation)}
+}
+
+// areNew reports whether certainly no message has either hash. It is much quicker than looking for one.
+func (l *Ledger) areNew(h hashes) bool {
+	return l.byID.first(h.id).lacks(h.id) && l.byContext.first(h.context).lacks(h.context) && len(l.batches) == 0 &&
+		(l.byAlias.live == 0 || l.byAlias.first(h.id).lacks(h.id))
+}
+
 func (n *name) textRef() ref { return ref(n.packed.Low) }
 
 // spells reports whether a name is this id, in whatever scope.
@@ -184,9 +197,6 @@ func (l *Ledger) freeText(r *ref) {
 // findID returns the head of the message that has this id in this scope, or zero.
 func (l *Ledger) findID(id *evidence.ID, scope ref) ref {
 	hash := l.hashID(id, scope)
-	if l.byAlias.live == 0 && l.byID.lacks(hash) {
-		return 0
-	}
 	for r := range l.byID.candidates(hash) {
 		if n := &l.entries.at(r).name; n.scope == scope && l.spells(n, id) {
 			return r
@@ -205,11 +215,10 @@ func (l *Ledger) findID(id *evidence.ID, scope ref) ref {
 
 // findContext returns the message or the batch behind a creation context.
 func (l *Ledger) findContext(c evidence.Context) (ref, *batch) {
-	hash := l.hashContext(c)
-	if c.IsZero() || len(l.batches) == 0 && l.byContext.lacks(hash) {
+	if c.IsZero() {
 		return 0, nil
 	}
-	for r := range l.byContext.candidates(hash) {
+	for r := range l.byContext.candidates(l.hashContext(c)) {
 		if l.entries.at(r).creation == c {
 			return r, nil
 		}

@@ -15,36 +15,43 @@ type frontierStep struct{ eligible, at evidence.Time }
 func (l *Ledger) notePassage(e *entry, p *progress, in *route, at evidence.Time, byContext bool) {
 	t := l.peekTerms(p)
 	c, g := in.queue.consumer, &in.feed.grace
-	if t.doubt == overtaken {
-		g.learn(t.doubtAt, at, in.queue.policy)
-		if in.hidesPartitions() {
-			l.noteIdleOffsets(c, 1)
-		}
-	}
 	g.passedAt = max(g.passedAt, min(l.evidenceAt, at))
-	l.noteNews(c)
 	if p.has(wasStarted) {
 		in.feed.taken++
 		c.coverage.sendsLag = c.coverage.sendsLag || p.has(wasMet) && p.attempts > 0 && e.accepted >= p.changed
 		l.noteJoin(c, e, at, byContext && !p.has(cameBare))
 	}
 	eligible := min(firstEligibility(e, t), at)
+	if eligible < in.frontier || t.doubt == overtaken {
+		l.noteOutOfOrder(t, in, eligible, at)
+	}
+	if eligible > in.frontier && !e.is(isRestamped) {
+		in.frontier = eligible
+		// Steps closer than this share one, at the later time, which can only delay a finding by as much.
+		if n := len(in.steps); n > 1 && at.Since(in.steps[n-2].at) < l.settings.CutInterval>>6 {
+			in.steps[n-1] = frontierStep{eligible, at}
+		} else {
+			in.steps = append(in.steps, frontierStep{eligible, at})
+		}
+	}
+	l.noteNews(c)
+}
+
+// noteOutOfOrder learns from work that reaches its queue behind later work, or after it was taken to be overtaken.
+func (l *Ledger) noteOutOfOrder(t *terms, in *route, eligible, at evidence.Time) {
+	c := in.queue.consumer
+	if t.doubt == overtaken {
+		in.feed.grace.learn(t.doubtAt, at, in.queue.policy)
+		if in.hidesPartitions() {
+			l.noteIdleOffsets(c, 1)
+		}
+	}
 	if eligible < in.frontier && at.Since(c.coverage.joinedAt) < c.policy.Retention/2 {
 		passed := t.doubtAt
 		if t.doubt != overtaken {
 			passed = overtakenAt(in.steps, eligible, at)
 		}
 		c.coverage.trail = max(c.coverage.trail, at.Since(passed))
-	}
-	if eligible <= in.frontier || e.is(isRestamped) {
-		return
-	}
-	in.frontier = eligible
-	// Steps closer than this share one, at the later time, which can only delay a finding by as much.
-	if n := len(in.steps); n > 1 && at.Since(in.steps[n-2].at) < l.settings.CutInterval/64 {
-		in.steps[n-1] = frontierStep{eligible, at}
-	} else {
-		in.steps = append(in.steps, frontierStep{eligible, at})
 	}
 }
 

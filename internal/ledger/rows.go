@@ -122,11 +122,10 @@ func (x *rowReader) admit(row *evidence.Row, k *clues, class string) ref {
 	if in == nil {
 		return 0
 	}
-	head := x.open(k, in, s.at)
+	head, e := x.open(k, x.hashesOf(&k.ID, k.scope, k.creation), in, s.at)
 	if head == 0 {
 		return 0
 	}
-	e := x.entries.at(head)
 	e.flags |= onlyListed
 	if row.AcceptedAt != 0 {
 		return head

@@ -67,7 +67,7 @@ func (l *Ledger) addPage(o *evidence.Observation, b *binding) {
 	if c == nil {
 		return
 	}
-	l.noteEvidence(c, o)
+	l.noteEvidence(c, o, b)
 	s, page := &c.snapshots, o.Detail().Page
 	if class := o.Source.Class; class != "" {
 		q := l.queueFor(c.queueKey(class))

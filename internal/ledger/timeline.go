@@ -61,18 +61,24 @@ func (r *run) searchBack(s stamp, key keyFunc) int {
 
 func (t *timeline) add(s stamp, key keyFunc) {
 	t.size++
-	last := len(t.runs) - 1
-	if last < 0 || t.runs[last].ceiling.before(s) {
-		switch {
-		case last < 0:
-			t.runs = append(t.runs, run{})
-		case len(t.runs[last].refs) >= runLength:
-			t.runs = append(t.runs, run{refs: make([]ref, 0, runLength)})
-		}
-		tail := &t.runs[len(t.runs)-1]
-		tail.refs, tail.ceiling = append(tail.refs, s.r), s
+	if len(t.runs) == 0 {
+		t.runs = append(t.runs, run{[]ref{s.r}, s})
 		return
 	}
+	switch tail := &t.runs[len(t.runs)-1]; {
+	case !tail.ceiling.before(s):
+		t.insert(s, key)
+	case len(tail.refs) < runLength:
+		tail.ceiling = s
+		tail.refs = append(tail.refs, s.r)
+	default:
+		t.runs = append(t.runs, run{append(make([]ref, 0, runLength), s.r), s})
+	}
+}
+
+// insert adds an entry that is not the latest.
+func (t *timeline) insert(s stamp, key keyFunc) {
+	last := len(t.runs) - 1
 	i := last
 	if last > 0 && !t.runs[last-1].ceiling.before(s) {
 		i = t.runFor(s)

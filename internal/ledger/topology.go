@@ -5,7 +5,6 @@ import (
 
 	"github.com/workledger/workledger/internal/evidence"
 	"github.com/workledger/workledger/internal/policy"
-	"github.com/workledger/workledger/internal/quickmap"
 	"github.com/workledger/workledger/internal/verdict"
 )
 
@@ -72,40 +71,46 @@ type queue struct {
 
 // binding is a source resolved to the ledger's own objects. Each side resolves its part when it needs it.
 type binding struct {
-	source    *evidence.Source
-	scope     *scope
-	partition string
-	ignored   bool
+	scope *scope
+	// isForwarded and hasClass spare reading the source.
+	ignored, isForwarded, hasClass bool
 
-	lane *lane
+	consumer *consumer
+	lane     *lane
 	// route is where the lane's new work goes while the lane is at laneVersion.
 	route       *route
 	laneVersion int
 
-	queue *queue
+	source    *evidence.Source
+	partition string
 }
 
 // maxBindings bounds the cache under churning sources; when reached, it starts again.
 const maxBindings = 1 << 15
 
 func (l *Ledger) bind(s *evidence.Source) *binding {
-	if b := l.bindings.Get(quickmap.Address(s)); b != nil {
-		return b
+	if b := l.bindings.Get(s); b != nil {
+		return *b
 	}
 	if l.bindings.Len() >= min(maxBindings, int(l.settings.MaxBytes>>13)) {
 		l.forgetBindings()
 	}
-	b := &binding{source: s, ignored: l.settings.Policies.For(s.System, s.QueueName(), s.Group, s.Class).Ignore}
+	b := &binding{
+		source: s, ignored: l.settings.Policies.For(s.System, s.QueueName(), s.Group, s.Class).Ignore,
+		isForwarded: s.Route != "" && !l.settings.Offline, hasClass: s.Class != "",
+	}
 	if s.Traits.Has(evidence.Log) {
 		b.partition = s.Partition
 	}
-	l.bindings.Put(quickmap.Address(s), b)
+	l.bindings.Put(s, b)
 	return b
 }
 
 func (l *Ledger) forgetBindings() {
 	l.bindings.Clear()
-	l.bindingsEra++
+	for i := range l.expected {
+		l.expected[i].binding = nil
+	}
 }
 
 // scopeFor returns a scope, or nil when there is no room for a new one.
@@ -184,13 +189,14 @@ func (l *Ledger) bindScope(b *binding) bool {
 
 // consumerOf returns the consumer that a consumer-side observation is about, or nil at a limit.
 func (l *Ledger) consumerOf(b *binding) *consumer {
-	if s := b.source; b.queue == nil {
-		if b.queue = l.queueFor(QueueKey{s.System, s.Namespace, s.QueueName(), s.Group, s.Class}); b.queue == nil {
+	if s := b.source; b.consumer == nil {
+		q := l.queueFor(QueueKey{s.System, s.Namespace, s.QueueName(), s.Group, s.Class})
+		if q == nil {
 			return nil
 		}
-		b.queue.consumer.groupIsService = s.Traits.Has(evidence.GroupIsService)
+		b.consumer, q.consumer.groupIsService = q.consumer, s.Traits.Has(evidence.GroupIsService)
 	}
-	c := b.queue.consumer
+	c := b.consumer
 	c.lastActive = l.now
 	if c.group != "" || c.takes || len(c.scope.consumers) != 2 {
 		return c

@@ -44,7 +44,7 @@ func (r *Reader) Logs(ld plog.Logs, sink evidence.Sink) Stats {
 }
 
 func (r *Reader) readEvent(record plog.LogRecord, ru *rule) {
-	r.begin(ru, stamp(cmp.Or(record.Timestamp(), record.ObservedTimestamp())), evidence.None)
+	r.begin(ru.operation, stamp(cmp.Or(record.Timestamp(), record.ObservedTimestamp())), evidence.None)
 	if !record.SpanID().IsEmpty() {
 		r.Self = evidence.Context{Trace: evidence.TraceIDOf(record.TraceID()), Span: evidence.SpanIDOf(record.SpanID())}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -12,7 +11,7 @@ import (
 
 type shadowedSlot struct {
 	index fact
-	value pcommon.Value
+	value slot
 }
 
 // hasID reports whether a link's own attributes name a message.
@@ -152,14 +151,14 @@ func (r *Reader) observeLink(ru *rule, link ptrace.SpanLink, outcome evidence.Ou
 		if k := r.set.words.table.find(name); k != nil {
 			r.shadowed = append(r.shadowed, shadowedSlot{k.present, r.slots[k.present]})
 			r.plan = r.after(r.plan, k.present)
-			r.slots[k.present] = attribute
+			r.slots[k.present] = slotOf(attribute)
 		}
 	}
 	r.observeSpan(r.binding(ru), outcome)
 
 	r.plan = spanPlan
-	for _, slot := range slices.Backward(r.shadowed) {
-		r.slots[slot.index] = slot.value
+	for _, shadowed := range slices.Backward(r.shadowed) {
+		r.slots[shadowed.index] = shadowed.value
 	}
 }
 

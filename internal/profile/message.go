@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"math"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -23,9 +24,9 @@ type message struct {
 const noBatch = -1
 
 // begin starts an observation. Outcome is what the span's status or the rule implies.
-func (r *Reader) begin(ru *rule, at evidence.Time, outcome evidence.Outcome) {
+func (r *Reader) begin(op operation, at evidence.Time, outcome evidence.Outcome) {
 	r.Observation = evidence.Observation{}
-	r.Kind, r.Flags, r.At, r.Outcome, r.batchSize = ru.kind, ru.flags, at, outcome, noBatch
+	r.Kind, r.Flags, r.At, r.Outcome, r.batchSize = op.kind, op.flags, at, outcome, noBatch
 	r.idList = nil
 }
 
@@ -33,29 +34,28 @@ func (r *Reader) begin(ru *rule, at evidence.Time, outcome evidence.Outcome) {
 // out, and an unusable name leaves it without a source.
 func (r *Reader) readFields(b *binding) {
 	if b.resource != r.resourceNumber {
-		b.resource, b.resourceBranch = r.resourceNumber, r.descend(&b.sources, b.shared)
+		b.resource, b.resourceBranch = r.resourceNumber, cmp.Or(r.descend(&b.sources, b.shared), &deadEnd)
 	}
-	leaf, done := b.resourceBranch, 0
-	if leaf != nil {
-		leaf, done = leaf.follow(b.names)
-	}
-	if done < len(b.names) || leaf == nil || leaf.source == nil {
-		if leaf = r.descend(leaf, b.names[done:]); leaf == nil {
+	// Only the end of a path has a source.
+	reached, done := b.resourceBranch.follow(b.names)
+	source := reached.source
+	if source == nil {
+		if source = r.findSource(b, reached, done); source == nil {
 			r.malformed = true
 			return
 		}
-		if leaf.source == nil {
-			leaf.source = r.addSource(b, leaf)
-		}
 	}
-	r.Source = leaf.source
-	read := 0
-	if text := b.plainID.Str(); text != "" && len(text) <= r.set.maxIDBytes {
-		r.ID.Pack(text, b.details[0].role)
-		read = 1
+	r.Source = source
+	if text := *b.plainID; text == "" || len(text) > r.set.maxIDBytes {
+		r.readDetails(b.details)
+	} else if r.ID.Pack(text, b.plainRole); len(b.details) > 1 {
+		r.readDetails(b.details[1:])
 	}
-	for ; read < len(b.details); read++ {
-		r.readDetail(&b.details[read])
+}
+
+func (r *Reader) readDetails(details []boundField) {
+	for i := range details {
+		r.readDetail(&details[i])
 	}
 }
 
@@ -210,7 +210,7 @@ func (r *Reader) shortText(v value) (string, bool) {
 
 // emitListed sends the observation once for each id in the span's list, and reports whether there were any.
 func (r *Reader) emitListed() (emitted bool) {
-	list := r.slots[r.idList.present]
+	list := r.slots[r.idList.present].value
 	emitOne := func(element pcommon.Value) {
 		r.ID, r.details.Aliases = evidence.ID{}, r.details.Aliases[:0]
 		if r.addID(valueOf(element), evidence.MessageID); !r.ID.IsZero() {

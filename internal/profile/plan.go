@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/workledger/workledger/internal/evidence"
@@ -22,9 +21,9 @@ type plan struct {
 	next   guess
 
 	// candidates are the rules that may match a span, in order. They are set once searched is.
-	candidates []candidate
+	candidates []*candidate
 	searched   bool
-	// certain is the first of them, if that needs no test.
+	// certain is the first of them, if that needs no test and does not ignore the span.
 	certain *candidate
 	// bindings serve links, events and metrics, whose rule is already known.
 	bindings []*binding
@@ -39,7 +38,7 @@ type step struct {
 const withdrawn fact = 1 << 31
 
 type candidate struct {
-	*binding
+	binding
 	// rest is nil if the facts are enough.
 	rest   test
 	failed bool
@@ -50,10 +49,13 @@ type candidate struct {
 // binding is a rule's fields, less the attributes that are absent.
 type binding struct {
 	*rule
+	// operation is the rule's, where it takes one read fewer.
+	operation
 	// shared are the names that are the same for all of a resource's items.
 	shared, names, details []boundField
-	// plainID is the first detail's plain value if that is an id, else an empty one.
-	plainID *pcommon.Value
+	// plainID is the first detail's plain text if that is an id, else empty.
+	plainID   *string
+	plainRole evidence.Role
 	// sources is the root of its names in the reader's sourceTable. The shared ones lead to
 	// resourceBranch while the reader is at that resource.
 	sources        branch
@@ -66,15 +68,16 @@ type boundField struct {
 	// role is set if the field is a single id.
 	role   evidence.Role
 	places []place
-	// plain is the slot of the first place if that is a plain attribute, else an empty value. Text in it
-	// is what a search of the places would give.
-	plain *pcommon.Value
+	// plain is the text in the slot of the first place if that is a plain attribute, else empty. Any text
+	// there is what a search of the places would give.
+	plain *string
 }
 
-var noValue = pcommon.NewValueEmpty()
+// noText is never written.
+var noText string
 
 func (r *Reader) bind(ru *rule, known facts) *binding {
-	b := &binding{rule: ru, plainID: &noValue}
+	b := &binding{rule: ru, operation: ru.operation, plainID: &noText}
 	for f := range fieldEnd {
 		places := slices.DeleteFunc(slices.Clone(ru.fields[f]), func(p place) bool {
 			return p.key != nil && !known.has(p.key.present)
@@ -82,10 +85,10 @@ func (r *Reader) bind(ru *rule, known facts) *binding {
 		if len(places) == 0 {
 			continue
 		}
-		bound := boundField{f, idRoles[f], places, &noValue}
+		bound := boundField{f, idRoles[f], places, &noText}
 		// follow trusts any name that has a branch, and a number has one even if it is over the limit for text.
 		if first := places[0]; first.key != nil && first.pattern == nil && r.set.maxIDBytes >= len(r.digits) {
-			bound.plain = &r.slots[first.key.present]
+			bound.plain = &r.slots[first.key.present].text
 		}
 		switch {
 		case !f.namesSource():
@@ -97,7 +100,7 @@ func (r *Reader) bind(ru *rule, known facts) *binding {
 		}
 	}
 	if len(b.details) > 0 && b.details[0].role != 0 {
-		b.plainID = b.details[0].plain
+		b.plainID, b.plainRole = b.details[0].plain, b.details[0].role
 	}
 	return b
 }
@@ -143,7 +146,7 @@ func (r *Reader) forgetPlans() {
 }
 
 // candidatesOf returns the rules that may match a span with the plan's facts.
-func (r *Reader) candidatesOf(p *plan) []candidate {
+func (r *Reader) candidatesOf(p *plan) []*candidate {
 	if !p.searched {
 		r.searchRules(p)
 	}
@@ -156,13 +159,13 @@ func (r *Reader) searchRules(p *plan) {
 	for _, ru := range r.set.spanRules {
 		if rest, possible := ru.when(p.facts); possible {
 			failed := hasError && ru.options&ignoreError == 0
-			if p.candidates = append(p.candidates, candidate{r.bind(ru, p.facts), rest, failed, ru.impliedOutcome(failed)}); rest == nil {
+			if p.candidates = append(p.candidates, &candidate{*r.bind(ru, p.facts), rest, failed, ru.impliedOutcome(failed)}); rest == nil {
 				break
 			}
 		}
 	}
-	if len(p.candidates) > 0 && p.candidates[0].rest == nil {
-		p.certain = &p.candidates[0]
+	if len(p.candidates) > 0 && p.candidates[0].rest == nil && p.candidates[0].kind != 0 {
+		p.certain = p.candidates[0]
 	}
 }
 

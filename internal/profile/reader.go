@@ -27,7 +27,6 @@ type Reader struct {
 	OnSpan func(Match)
 
 	set   *Set
-	keys  *sieve
 	plans map[string]*plan
 	// blank is the plan that has no facts.
 	blank   *plan
@@ -47,13 +46,24 @@ type Reader struct {
 	span           ptrace.Span
 	noSpans        ptrace.ResourceSpans
 	plan           *plan
-	slots          []pcommon.Value
+	slots          []slot
 	// shadowed restores slots after a link's attributes were laid over them.
 	shadowed []shadowedSlot
 
 	message
 	malformed bool
+
+	// keys is a copy, which spares the scan a register.
+	keys sieve
 }
+
+// slot holds a known attribute. text is its value if that is a string, read while the scan has it at hand.
+type slot struct {
+	value pcommon.Value
+	text  string
+}
+
+func slotOf(attribute pcommon.Value) slot { return slot{attribute, attribute.Str()} }
 
 type resourceValue struct {
 	value
@@ -63,9 +73,9 @@ type resourceValue struct {
 // NewReader returns a reader, whose caches are bounded.
 func (s *Set) NewReader() *Reader {
 	r := &Reader{
-		set: s, keys: &s.words.table.sieve,
+		set: s, keys: s.words.table.sieve,
 		resourceValues: make([]resourceValue, len(s.resourceKeys)), noSpans: ptrace.NewResourceSpans(),
-		slots: make([]pcommon.Value, s.words.count),
+		slots: make([]slot, s.words.count),
 	}
 	r.noSpans.ScopeSpans().AppendEmpty().Spans().AppendEmpty()
 	r.leaveSpans()

@@ -33,7 +33,7 @@ func nextLikely(keys *sieve, spans ptrace.SpanSlice, from int) int {
 type guess struct {
 	name string
 	stencil
-	slot *pcommon.Value
+	slot *slot
 	to   *plan
 	// values is nil unless a rule asks about some. value is the last of those met or else the first
 	// of any, unless that was longer than wholeByEnds, and led on to toValue.
@@ -46,21 +46,23 @@ type guess struct {
 // slots, and returns the plan that has them all. With a second call in the loop, the compiler would save
 // its registers at each attribute.
 func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
-	keys := r.keys
-	_ = *keys
+	_ = *r // This spares a check for nil at each attribute.
 	for name, attribute := range attributes.All() {
 		if g := &p.next; len(name) == g.length {
 			difference := (word(name, 0) ^ g.words[0]) | (word(name, g.second) ^ g.words[1]) |
 				(word(name, g.third) ^ g.words[2]) | (word(name, len(name)-8) ^ g.words[3])
-			for n := len(name) - 16; n > 16; n -= 8 {
-				difference |= word(name, n) ^ word(g.name, n)
+			if len(name) > 32 {
+				for n := len(name) - 16; n > 16; n -= 8 {
+					difference |= word(name, n) ^ word(g.name, n)
+				}
 			}
 			if difference == 0 {
-				if *g.slot = attribute; g.values == nil {
+				text := attribute.Str()
+				if g.slot.value, g.slot.text = attribute, text; g.values == nil {
 					p = g.to
 					continue
 				}
-				if text := attribute.Str(); text != "" {
+				if text != "" {
 					if head, tail := ends(text); head == g.value.head && tail == g.value.tail && len(text) == len(g.value.text) {
 						p = g.toValue
 						continue
@@ -75,8 +77,8 @@ func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
 		if name == "" {
 			continue
 		}
-		if keys.mayHave(name) {
-			if keys.isLikely(name) {
+		if r.keys.mayHave(name) {
+			if r.keys.isLikely(name) {
 				p = r.guessAgain(p, name, attribute)
 			}
 		}
@@ -97,7 +99,7 @@ func (r *Reader) guessAgain(p *plan, name string, attribute pcommon.Value) *plan
 		}
 		*g = guess{name: k.name, stencil: stencilOf(k.name), slot: &r.slots[k.present], to: r.after(p, k.present), values: k.values}
 	}
-	if *g.slot = attribute; g.values == nil {
+	if *g.slot = slotOf(attribute); g.values == nil {
 		return g.to
 	}
 	text := valueOf(attribute).String()

@@ -23,14 +23,14 @@ type sourceTable struct {
 
 type branch struct {
 	spelling
-	parent *branch
+	// source is set at the end of a path.
+	source *evidence.Source
+	// only is set while there is one child, which then needs no search.
+	only *branch
 	// children use open addressing. Their number of cells is a power of two, and count are in use.
 	children []*branch
 	count    int
-	// first needs no search while it is the only child.
-	first *branch
-	// source is set at the end of a path.
-	source *evidence.Source
+	parent   *branch
 }
 
 func (t *sourceTable) reset() { *t = sourceTable{byValue: map[evidence.Source]*evidence.Source{}} }
@@ -41,25 +41,47 @@ func (r *Reader) HeldBytes() int { return r.sources.bytes }
 // follow goes down by the names that some fields have, while each is plain text and lies in the first cell
 // that it tries, and returns how many it has done. It makes no call, so the compiler saves no registers.
 func (b *branch) follow(fields []boundField) (reached *branch, done int) {
-	for i := range fields {
-		name := fields[i].plain.Str()
+	for ; done < len(fields); done++ {
+		name := *fields[done].plain
 		if name == "" {
-			return b, i
+			break
 		}
 		head, tail := ends(name)
-		next := b.first
-		if b.count > 1 {
-			next = b.children[hashOf(name, head, tail)&(len(b.children)-1)]
+		next := b.only
+		if next == nil {
+			home := b.home(name, head, tail)
+			if home >= uint64(len(b.children)) || b.children[home] == nil {
+				break
+			}
+			next = b.children[home]
 		}
-		if next == nil || len(next.text) != len(name) || next.unlike(name, head, tail) != 0 {
-			return b, i
+		if len(next.text) != len(name) || next.head != head || next.tail != tail || len(name) > wholeByEnds && next.unlike(name, head, tail) != 0 {
+			break
 		}
 		b = next
 	}
-	return b, len(fields)
+	return b, done
 }
 
-// descend follows the names that some fields have, and returns nil if one is too long, or was.
+// deadEnd is where a name that is too long leads. It is never written.
+var deadEnd branch
+
+// findSource goes on from a branch that so many of a binding's names led to. It returns nil if one is too long.
+func (r *Reader) findSource(b *binding, at *branch, done int) *evidence.Source {
+	if at == &deadEnd {
+		return nil
+	}
+	leaf := r.descend(at, b.names[done:])
+	if leaf == nil {
+		return nil
+	}
+	if leaf.source == nil {
+		leaf.source = r.addSource(b, leaf)
+	}
+	return leaf.source
+}
+
+// descend follows the names that some fields have, and returns nil if one is too long.
 func (r *Reader) descend(at *branch, fields []boundField) *branch {
 	for at != nil && len(fields) > 0 {
 		if at = r.child(at, fields[0].places); at != nil {
@@ -71,14 +93,13 @@ func (r *Reader) descend(at *branch, fields []boundField) *branch {
 	return at
 }
 
-// hashOf need not be strong, since a search gives up after maxProbes.
-func hashOf(name string, head, tail uint64) int {
+// home returns a name's first cell. Its hash need not be strong, since a search gives up after maxProbes.
+func (b *branch) home(name string, head, tail uint64) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	for n := len(name) - 16; n > 0; n -= 8 {
 		head = head*odd + word(name, n)
 	}
-	hi, lo := bits.Mul64(head^odd, tail^uint64(len(name))^(odd>>1))
-	return int((hi ^ lo) * odd >> 40)
+	return (head*odd + tail) * odd >> 32 * uint64(len(b.children)) >> 32
 }
 
 // nameIn returns text that the next call may write over.
@@ -120,7 +141,7 @@ const maxProbes = 8
 
 // cell returns the one that has a name, or that it would take.
 func (b *branch) cell(name *spelling) (cell **branch, found bool) {
-	home := hashOf(name.text, name.head, name.tail)
+	home := int(b.home(name.text, name.head, name.tail))
 	for i := range maxProbes {
 		cell = &b.children[(home+i)&(len(b.children)-1)]
 		if c := *cell; c == nil || len(c.text) == len(name.text) && c.unlike(name.text, name.head, name.tail) == 0 {
@@ -133,8 +154,8 @@ func (b *branch) cell(name *spelling) (cell **branch, found bool) {
 func (b *branch) add(child *branch) {
 	unplaced := []*branch{child}
 	// Few names are cheap to keep so sparse that nearly all lie in the first cell that follow tries.
-	if len(b.children) <= min(32*b.count, 8*b.count+1024) {
-		unplaced, b.children = append(unplaced, b.children...), make([]*branch, max(2*len(b.children), 2))
+	if least := min(32*b.count, 8*b.count+1024); len(b.children) <= least {
+		unplaced, b.children = append(unplaced, b.children...), make([]*branch, 1<<bits.Len(uint(least)))
 	}
 	for _, c := range unplaced {
 		if c != nil {
@@ -142,7 +163,9 @@ func (b *branch) add(child *branch) {
 			*cell = c
 		}
 	}
-	b.first, b.count = cmp.Or(b.first, child), b.count+1
+	if b.only, b.count = nil, b.count+1; b.count == 1 {
+		b.only = child
+	}
 }
 
 func (r *Reader) addSource(b *binding, leaf *branch) *evidence.Source {

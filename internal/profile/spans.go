@@ -43,49 +43,39 @@ func (r *Reader) Traces(td ptrace.Traces, sink evidence.Sink) Stats {
 
 func (r *Reader) readScope(s *scope, spans ptrace.SpanSlice) {
 	r.stats.Items += int64(spans.Len())
-	quiet := s.quiet && r.OnSpan == nil
-	// A span is likely to be of the same sort as the one before it.
-	search := quiet
-	for i := 0; i < spans.Len(); i++ {
-		if search {
-			if i = nextLikely(r.keys, spans, i); i == spans.Len() {
-				return
-			}
-		}
+	// idle is the plan of a span that can be passed over. The next is then likely to be of the same sort.
+	var idle *plan
+	i := 0
+	if s.quiet && r.OnSpan == nil {
+		idle, i = s.plan, nextLikely(&r.keys, spans, 0)
+	}
+	for uint(i) < uint(spans.Len()) {
 		span := spans.At(i)
-		p := r.scan(s.plan, span.Attributes())
-		if search = quiet && p == s.plan; search {
-			continue
+		if p := r.scan(s.plan, span.Attributes()); p != idle {
+			r.readSpan(span, p)
+			r.endItem()
+			i++
+		} else {
+			i = nextLikely(&r.keys, spans, i+1)
 		}
-		r.span = span
-		if kind := span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
-			p = r.after(p, fact(kind))
-		}
-		if span.Status().Code() == ptrace.StatusCodeError {
-			p = r.after(p, factFailed)
-		}
-		c := p.certain
-		if r.plan = p; c == nil {
-			c = r.match(p)
-		}
-		if r.OnSpan != nil {
-			r.tell(c)
-		}
-		if c != nil && c.kind != 0 {
-			r.readSpan(c)
-		}
-		r.endItem()
 	}
 }
 
-func (r *Reader) match(p *plan) *candidate {
-	candidates := r.candidatesOf(p)
-	for i := range candidates {
-		if c := &candidates[i]; c.rest == nil || c.rest(r) {
-			return c
+// match returns the first candidate that fits the span, or nil if there is none or that ignores it.
+func (r *Reader) match(p *plan) (found *candidate) {
+	for _, c := range r.candidatesOf(p) {
+		if c.rest == nil || c.rest(r) {
+			found = c
+			break
 		}
 	}
-	return nil
+	if r.OnSpan != nil {
+		r.tell(found)
+	}
+	if found == nil || found.kind == 0 {
+		return nil
+	}
+	return found
 }
 
 func (r *Reader) tell(c *candidate) {
@@ -107,29 +97,42 @@ func looksLikeMessaging(span ptrace.Span) bool {
 	return span.Kind() == ptrace.SpanKindProducer || span.Kind() == ptrace.SpanKindConsumer
 }
 
-func (r *Reader) readSpan(c *candidate) {
-	b, failed, outcome := c.binding, c.failed, c.implied
+// readSpan takes a span and the plan that has its attributes.
+func (r *Reader) readSpan(span ptrace.Span, p *plan) {
+	if kind := span.Kind(); kind >= 0 && kind <= ptrace.SpanKindConsumer {
+		p = r.after(p, fact(kind))
+	}
+	if span.Status().Code() == ptrace.StatusCodeError {
+		p = r.after(p, factFailed)
+	}
+	c := p.certain
+	if r.span, r.plan = span, p; c == nil || r.OnSpan != nil {
+		if c = r.match(p); c == nil {
+			return
+		}
+	}
+	outcome := c.implied
 	switch {
-	case outcome != evidence.None || b.kind != evidence.Accepted:
-	case failed:
+	case outcome != evidence.None || c.kind != evidence.Accepted:
+	case c.failed:
 		outcome = failedSendOutcome(r.span)
 	case r.span.Events().Len() > 0 && threw(r.span):
 		outcome = evidence.Unknown
 	}
-	r.observeSpan(b, outcome)
+	r.observeSpan(&c.binding, outcome)
 	switch {
 	case r.Kind == evidence.Sign:
 		r.emit()
-	case failed && (r.Kind == evidence.Settled || r.Kind == evidence.Queued || r.Flags.Has(evidence.Renewal)):
+	case c.failed && (r.Kind == evidence.Settled || r.Kind == evidence.Queued || r.Flags.Has(evidence.Renewal)):
 		r.emitSign(0)
 	case r.idList != nil:
 		if !r.emitListed() && r.Kind != evidence.Accepted {
 			r.emitSign(evidence.Poll)
 		}
-	case r.span.Links().Len() > 0 && b.options&ignoreLinks == 0 && r.linksAreMessages(b.rule):
-		r.readLinks(b.rule, outcome, failed)
+	case r.span.Links().Len() > 0 && c.options&ignoreLinks == 0 && r.linksAreMessages(c.rule):
+		r.readLinks(c.rule, outcome, c.failed)
 	case r.ID.IsZero():
-		r.emitNameless(b.rule, failed)
+		r.emitNameless(c.rule, c.failed)
 	default:
 		r.emit()
 	}
@@ -138,7 +141,7 @@ func (r *Reader) readSpan(c *candidate) {
 // observeSpan makes the observation for the span, with any link's attributes that are laid over its own.
 func (r *Reader) observeSpan(b *binding, outcome evidence.Outcome) {
 	span := r.span
-	r.begin(b.rule, stamp(span.EndTimestamp()), outcome)
+	r.begin(b.operation, stamp(span.EndTimestamp()), outcome)
 	r.Start = min(stamp(span.StartTimestamp()), r.At)
 	r.Self.Trace = evidence.TraceIDOf(span.TraceID())
 	r.Self.Span = evidence.SpanIDOf(span.SpanID())

@@ -2,69 +2,67 @@
 // kept sparse, which lets it answer in a fifth of a built-in map's time.
 package quickmap
 
-import (
-	"math/bits"
-	"unsafe"
-)
+import "unsafe"
 
-// Map holds pointers by number. The zero value is empty.
-type Map[T any] struct {
+// Map holds values by the address of an object on the heap, where none moves. The zero value is empty.
+type Map[K, V any] struct {
 	// cells has room past the last home for every key, so that a search never wraps.
-	cells []cell[T]
+	cells []cell[K, V]
 	count int
-	// shift leaves as many bits of a hash as number the homes.
-	shift int
+	homes uint64
 }
 
-type cell[T any] struct {
-	key   uint64
-	value *T
+type cell[K, V any] struct {
+	key   *K
+	value V
 }
 
-// Address is a key for an object, which the value must keep alive. Objects on the heap never move.
-func Address[T any](object *T) uint64 { return uint64(uintptr(unsafe.Pointer(object))) }
-
-// Get returns a key's value, or nil.
-func (m *Map[T]) Get(key uint64) *T {
+// Get returns the place of a key's value, which is good until the next Put, or nil. The key must not be nil.
+func (m *Map[K, V]) Get(key *K) *V {
 	for i := m.home(key); i < uint64(len(m.cells)); i++ {
-		if c := m.cells[i]; c.key == key || c.value == nil {
-			return c.value
+		if c := &m.cells[i]; c.key == key {
+			return &c.value
+		} else if c.key == nil {
+			break
 		}
 	}
 	return nil
 }
 
-func (m *Map[T]) home(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> (m.shift & 63) }
+func (m *Map[K, V]) home(key *K) uint64 {
+	return uint64(uintptr(unsafe.Pointer(key))) * 0x9e3779b97f4a7c15 >> 32 * m.homes >> 32
+}
 
 // cell returns the key's cell, or the empty one that it would take.
-func (m *Map[T]) cell(key uint64) *cell[T] {
+func (m *Map[K, V]) cell(key *K) *cell[K, V] {
 	i := m.home(key)
-	for m.cells[i].key != key && m.cells[i].value != nil {
+	for m.cells[i].key != key && m.cells[i].key != nil {
 		i++
 	}
 	return &m.cells[i]
 }
 
-// Put sets a key's value, which must not be nil.
-func (m *Map[T]) Put(key uint64, value *T) {
-	if old := m.cells; 5*m.count >= len(old) {
-		homes := max(8*m.count, 16)
-		m.cells, m.shift = make([]cell[T], homes+homes/4), bits.LeadingZeros64(uint64(homes-1))
+// Put sets a key's value, and returns its place.
+func (m *Map[K, V]) Put(key *K, value V) *V {
+	if old := m.cells; 4*uint64(m.count) >= m.homes {
+		m.homes = max(2*m.homes, 16)
+		m.cells = make([]cell[K, V], m.homes+m.homes/4)
 		for _, c := range old {
-			if c.value != nil {
+			if c.key != nil {
 				*m.cell(c.key) = c
 			}
 		}
 	}
 	c := m.cell(key)
-	if c.value == nil {
+	if c.key == nil {
 		m.count++
 	}
-	*c = cell[T]{key, value}
+	*c = cell[K, V]{key, value}
+	return &c.value
 }
 
 // Len returns the number of keys.
-func (m *Map[T]) Len() int { return m.count }
+func (m *Map[K, V]) Len() int { return m.count }
 
 // Clear empties the map and frees its memory.
-func (m *Map[T]) Clear() { *m = Map[T]{} }
+func (m *Map[K, V]) Clear() { *m = Map[K, V]{} }
