@@ -42,7 +42,7 @@ func (l *Ledger) accept(o *evidence.Observation, x *expectation) {
 	}
 	var k clues
 	k.Observation, k.scope = o, b.scope
-	k.creation, k.contexts[0] = creation, creation
+	k.creation, k.likelier = *creation, creation
 	var head ref
 	var e *entry
 	refusals := l.stats.Refused
@@ -105,11 +105,11 @@ func (l *Ledger) countEarlyMembers(head ref, count int64) (most int) {
 	return most
 }
 
-func creationOfSend(o *evidence.Observation) evidence.Context {
+func creationOfSend(o *evidence.Observation) *evidence.Context {
 	if o.Link.IsZero() {
-		return o.Self
+		return &o.Self
 	}
-	return o.Link
+	return &o.Link
 }
 
 // acceptMessage applies a send to every account of a message. first is its head.

@@ -20,7 +20,7 @@ func (l *Ledger) handle(o *evidence.Observation, x *expectation) {
 		l.noteWorker(c, o, b)
 	}
 	var k clues
-	k.Observation, k.scope, k.consumer = o, b.scope, c
+	k.Observation, k.likelier, k.parent, k.scope, k.consumer = o, &o.Link, o.Parent, b.scope, c
 	r, e := l.recognise(&k, x.likely)
 	if e == nil {
 		if r = l.messageOf(&k, b); r == 0 {
@@ -79,7 +79,7 @@ func (l *Ledger) ownAccount(head ref, k *clues) ref {
 // ambiguous is the value in Ledger.deliveries of a span that delivered several messages.
 const ambiguous = ^uint32(0)
 
-// recognise fills in the clues of a consumer-side observation. It returns their message if that is the likely one,
+// recognise completes the clues of a consumer-side observation. It returns their message if that is the likely one,
 // or else the latest, and they have nothing to teach it.
 func (l *Ledger) recognise(k *clues, likely ref) (ref, *entry) {
 	o := k.Observation
@@ -92,18 +92,16 @@ func (l *Ledger) recognise(k *clues, likely ref) (ref, *entry) {
 			k.named, named = likely, e
 		}
 	}
-	if k.contexts[0] = o.Link; !o.Parent.IsZero() {
-		k.contexts[1].Trace, k.contexts[1].Span = o.Self.Trace, o.Parent
-	}
-	confirmed := named != nil && isDelivery(o) && k.confirms(named)
-	switch {
-	case !isDelivery(o):
-		// The link or parent of a settlement is as likely to be the delivery's span.
-	case !o.Link.IsZero():
-		k.creation = o.Link
-	case o.Flags.Has(evidence.ParentIsLocal) || o.Parent.IsZero():
-	case confirmed && named.hasSendAsContext() || o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
-		k.creation.Trace, k.creation.Span = o.Self.Trace, o.Parent
+	confirmed := false
+	// The link or parent of a settlement is as likely to be the delivery's span.
+	if isDelivery(o) {
+		switch confirmed = named != nil && k.confirms(named); {
+		case !o.Link.IsZero():
+			k.creation = o.Link
+		case o.Flags.Has(evidence.ParentIsLocal) || o.Parent.IsZero():
+		case confirmed && named.hasSendAsContext() || o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
+			k.creation.Trace, k.creation.Span = o.Self.Trace, o.Parent
+		}
 	}
 	if named == nil || k.hasAliases() || !confirmed && !k.isSilentOnContext(named) {
 		return 0, nil

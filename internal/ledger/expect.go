@@ -71,7 +71,7 @@ func (l *Ledger) fetchBuckets(block []evidence.Observation, searches *[BlockLeng
 		switch {
 		case x.binding == nil:
 		case o.Kind == evidence.Accepted:
-			x.id, x.context = l.hash(o.ID.Packed, uint64(x.binding.scope.id)), l.hashContext(creationOfSend(o))
+			x.id, x.context = l.hash(o.ID.Packed, uint64(x.binding.scope.id)), l.hashContext(*creationOfSend(o))
 			if o.ID.Form == evidence.LongForm {
 				x.id = l.hashLong(o.ID.Long, x.binding.scope.id)
 			}

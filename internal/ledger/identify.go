@@ -9,8 +9,9 @@ import (
 // clues is what one observation offers for finding its message.
 type clues struct {
 	*evidence.Observation
-	// contexts are the possible creation contexts, the likelier first.
-	contexts [2]evidence.Context
+	// The possible creation contexts are likelier, which may be zero, and a consumer's parent.
+	likelier *evidence.Context
+	parent   evidence.SpanID
 	// creation is the one among them that shows an instrumented producer even if its span never comes.
 	creation evidence.Context
 	scope    *scope
@@ -20,6 +21,13 @@ type clues struct {
 	named ref
 	// isSpare is set on a nameless delivery from a batch, which opens nothing if the batch is used up.
 	isSpare bool
+}
+
+func (k *clues) contexts() [2]evidence.Context {
+	if k.parent.IsZero() {
+		return [2]evidence.Context{*k.likelier}
+	}
+	return [2]evidence.Context{*k.likelier, {Trace: k.Self.Trace, Span: k.parent}}
 }
 
 func (k *clues) aliases() []evidence.ID { return k.Detail().Aliases }
@@ -51,18 +59,15 @@ func (l *Ledger) identify(k *clues) (ref, *batch) {
 		}
 		l.forgetMessage(head)
 	}
-	for i := range k.contexts {
-		if k.contexts[i].IsZero() {
-			continue
-		}
-		head, group := l.findContext(k.contexts[i])
+	for _, c := range k.contexts() {
+		head, group := l.findContext(c)
 		if head == 0 && group == nil {
 			continue
 		}
 		if k.ID.IsZero() {
 			return head, group
 		}
-		return l.behindContext(k, k.contexts[i], head, group), nil
+		return l.behindContext(k, c, head, group), nil
 	}
 	return 0, nil
 }
@@ -108,7 +113,8 @@ func (l *Ledger) findByAliases(k *clues, s *scope) (head ref) {
 }
 
 func (k *clues) confirms(e *entry) bool {
-	return !e.creation.IsZero() && (e.creation == k.contexts[1] || e.creation == k.contexts[0])
+	c := &e.creation
+	return !c.IsZero() && (c.Span == k.parent && c.Trace == k.Self.Trace || *c == *k.likelier)
 }
 
 func (k *clues) contradicts(e *entry) bool {
@@ -156,12 +162,12 @@ func (k *clues) isSilentOnContext(e *entry) bool {
 // entry that stood for the same message under that context alone.
 func (l *Ledger) joinContext(head ref, k *clues) {
 	e := l.entries.at(head)
-	for i := range k.contexts {
+	for _, c := range k.contexts() {
 		if e.is(isProduced) && k.consumer != nil && !e.creation.IsZero() {
 			break
 		}
-		taken, group := l.findContext(k.contexts[i])
-		if twin := l.namelessBehind(k.contexts[i], taken, group); twin != 0 && twin != head {
+		taken, group := l.findContext(c)
+		if twin := l.namelessBehind(c, taken, group); twin != 0 && twin != head {
 			l.absorb(head, twin)
 			return
 		}
@@ -382,7 +388,7 @@ func (l *Ledger) nextOfBatch(k *clues, group *batch) ref {
 	}
 	for i := group.takenBefore[k.consumer]; i < len(group.members); i++ {
 		head := group.members[i]
-		if !l.isMember(head, k.contexts[0]) && !l.isMember(head, k.contexts[1]) {
+		if e := l.entries.at(head); !e.is(inBatch) || !k.confirms(e) {
 			continue
 		}
 		own := l.accountIn(head, k.consumer)

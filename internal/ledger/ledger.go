@@ -150,14 +150,8 @@ func (l *Ledger) Apply(block []evidence.Observation) {
 	for i := range min(len(block), BlockLength) {
 		o, x := &block[i], &l.expected[i]
 		l.evidenceAt = o.Began()
-		if l.isCrowded() && o.Kind != evidence.Keepalive {
-			l.makeRoom()
-		}
-		if x.binding == nil {
-			if x.binding = l.dispatch(o); x.binding == nil {
-				continue
-			}
-			x.hashes = l.hashesOf(&o.ID, x.binding.scope, creationOfSend(o))
+		if (x.binding == nil || l.isCrowded()) && !l.prepare(o, x) {
+			continue
 		}
 		if o.Kind == evidence.Accepted {
 			l.accept(o, x)
@@ -169,6 +163,18 @@ func (l *Ledger) Apply(block []evidence.Observation) {
 	if n := len(l.justEnded) - endedLag; n >= endedLag && l.lastChange(l.entries.at(l.justEnded[n])) < block[len(block)-1].At {
 		l.fileEnded(n)
 	}
+}
+
+// prepare makes room for an observation and binds it, and reports whether it is left to accept or handle.
+func (l *Ledger) prepare(o *evidence.Observation, x *expectation) bool {
+	if l.isCrowded() && o.Kind != evidence.Keepalive {
+		l.makeRoom()
+	}
+	if x.binding = l.dispatch(o); x.binding == nil {
+		return false
+	}
+	x.hashes = l.hashesOf(&o.ID, x.binding.scope, *creationOfSend(o))
+	return true
 }
 
 // dispatch returns the binding of an observation that is about a message and can be taken. It applies any other itself.

@@ -28,8 +28,7 @@ func (x *rowReader) read(row *evidence.Row) {
 	x.seen.ID = row.ID
 	// A broker's id may be either of those that spans give.
 	x.seen.ID.Role = evidence.WorkID | evidence.MessageID
-	k := clues{Observation: &x.seen, scope: x.binding.scope, consumer: c, creation: row.Creation}
-	k.contexts[0] = row.Creation
+	k := clues{Observation: &x.seen, scope: x.binding.scope, consumer: c, creation: row.Creation, likelier: &row.Creation}
 	class := row.Class
 	if class == "" {
 		class = x.binding.source.Class
