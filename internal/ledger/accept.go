@@ -174,10 +174,20 @@ func (l *Ledger) acceptAccount(r ref, e *entry, k *clues, wasProduced bool) (isK
 	if met || e.is(isListed) {
 		return true
 	}
-	if !wasProduced && l.isSlow(o, e) {
+	if !wasProduced && o.At.Since(o.Began()) > l.briefSend && l.isSlow(o, e) {
 		l.progressOf(e).changed = o.At
 	}
 	return false
+}
+
+// slowSend is the limit where there is no snapshot.
+const slowSend = time.Second
+
+// noteSkew keeps briefSend up to date.
+func (l *Ledger) noteSkew(s *snapshots) {
+	if s.at != 0 {
+		l.briefSend = min(l.briefSend, s.skew/2)
+	}
 }
 
 // isSlow reports whether a send took so long that a snapshot's skew would not cover it. The broker
@@ -187,7 +197,7 @@ func (l *Ledger) isSlow(send *evidence.Observation, e *entry) bool {
 	if s := l.routeOf(e).queue.snapshots(); s.at != 0 {
 		return took > s.skew/2
 	}
-	return took > time.Second
+	return took > slowSend
 }
 
 // declare applies the delay or dependency with which work was accepted.

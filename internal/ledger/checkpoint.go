@@ -300,7 +300,9 @@ func (s *saved) crew(w *crew) {
 
 func (s *saved) snapshots(state *snapshots) {
 	s.times(&state.firstAt, &state.at, &state.comparedAt, &state.failedAt, &state.terminalFrom)
-	s.Number(&state.interval, &state.skew)
+	if s.Number(&state.interval, &state.skew); s.Reading() {
+		s.noteSkew(state)
+	}
 	s.Flags(&state.accepting, &state.reorders)
 	s.List(&state.assemblies, s.assembly)
 }

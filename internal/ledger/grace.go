@@ -11,12 +11,12 @@ import (
 
 // grace learns how long a feed's overtaken work can take to turn up.
 type grace struct {
-	// waits is longest first. longest also counts the waits that are too short for it.
-	waits   []lateWait
-	longest lateWait
 	// passedAt is when the latest first delivery began. Deliveries last stood still until haltedAt, which held up
 	// the work that was overtaken from heldFrom on.
 	passedAt, heldFrom, haltedAt evidence.Time
+	// waits is longest first. longest also counts the waits that are too short for it.
+	waits   []lateWait
+	longest lateWait
 }
 
 type lateWait struct {

@@ -14,46 +14,47 @@ type laneKey struct {
 
 // lane is what the producer's side shows of where work went, less the partition.
 type lane struct {
-	laneKey
-	// traits are a producer span's if one was seen, since spans know their system and events do not.
-	traits evidence.Traits
+	version int
 	// threshold is the highest sampling threshold of its producers.
 	threshold uint16
-	feeds     []*feed
+	// traits are a producer span's if one was seen, since spans know their system and events do not.
+	traits evidence.Traits
+	stale  bool
 	// owed are the feeds that new work is entered under. With none, it waits under the lane's own name.
-	owed    []*feed
-	version int
-	stale   bool
+	owed  []*feed
+	feeds []*feed
+	laneKey
 }
 
 // feed is one lane reaching one queue.
 type feed struct {
-	lane  *lane
-	queue *queue
+	lane *lane
 	// learned says that the lane's work has arrived there, and shares that other queues get it as well.
 	learned, shares bool
-	// selective says that it takes only some of the work, and skips counts the deliveries that have passed some by.
+	// selective says that it takes only some of the work.
 	selective bool
-	skips     int64
 	// The queue owes what was accepted at or after since. Accounts exist for what is at or after filledFrom.
 	since, filledFrom evidence.Time
 	// taken counts first deliveries, to tell the lane's owner from a queue that gets its strays.
-	taken  int64
-	grace  grace
+	taken int64
+	grace grace
+	// skips counts the deliveries that have passed work by.
+	skips  int64
+	queue  *queue
 	routes map[string]*route
 }
 
 // route is one partition of a feed: the unit within which order holds, and where entries are filed.
 type route struct {
-	id        ref
-	feed      *feed
-	queue     *queue
-	partition string
-	entries   int
+	id      ref
+	feed    *feed
+	queue   *queue
+	entries int
 	// frontier is the latest eligibility of any delivered work, and steps how it rose in this cut.
-	frontier evidence.Time
-	steps    []frontierStep
-	lines    [numLines]timeline
+	frontier  evidence.Time
+	steps     []frontierStep
+	lines     [numLines]timeline
+	partition string
 }
 
 const (

@@ -44,6 +44,8 @@ type Stats struct {
 type Ledger struct {
 	settings   Settings
 	backlogAge time.Duration
+	// No queue takes a send of up to briefSend to be slow.
+	briefSend time.Duration
 	// now is the cut being made, previous the one before, and evidenceAt the observation being applied.
 	now, previous, evidenceAt evidence.Time
 	// final says that no more evidence will come, so nothing waits for any.
@@ -109,6 +111,7 @@ func New(settings Settings) *Ledger {
 	l := &Ledger{
 		settings:   settings,
 		backlogAge: settings.backlogAge(),
+		briefSend:  slowSend,
 		batches:    map[evidence.Context]*batch{},
 		scopes:     map[scopeKey]*scope{},
 		lanes:      map[laneKey]*lane{},

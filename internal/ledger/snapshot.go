@@ -145,6 +145,7 @@ func (l *Ledger) applySnapshot(a *assembly, s *snapshots, c *consumer, b *bindin
 		s.firstAt = a.at
 	}
 	s.at, s.skew, s.listed, s.unjoined = a.at, a.skew, s.listed[:0], false
+	l.noteSkew(s)
 	for number := 1; number <= a.total; number++ {
 		for row := range evidence.ReadRows(a.pages[number]) {
 			l.makeRoom()

@@ -25,7 +25,6 @@ type scope struct {
 // its parts, the fields that every observation uses come first: they then take few cache lines, among them
 // the one that a check for nil reads.
 type consumer struct {
-	group string
 	// seen is set by any sign of a worker or a declaration, and takes by the first work that is its own.
 	seen, takes bool
 	// groupIsService says that the broker knows the group under another name.
@@ -38,6 +37,7 @@ type consumer struct {
 	gaps             gaps
 	snapshots        snapshots
 
+	group  string
 	scope  *scope
 	policy *policy.Policy
 	queues []*queue

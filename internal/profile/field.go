@@ -171,7 +171,7 @@ func (r *Reader) first(places []place) value {
 		if p.key == nil {
 			v = p.compute(r)
 		} else {
-			v = valueOf(r.slots[p.key.present].value)
+			v = r.slots[p.key.present].value()
 		}
 		if p.pattern != nil {
 			kept, fits := p.pattern.find(v.String())

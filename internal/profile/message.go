@@ -210,20 +210,20 @@ func (r *Reader) shortText(v value) (string, bool) {
 
 // emitListed sends the observation once for each id in the span's list, and reports whether there were any.
 func (r *Reader) emitListed() (emitted bool) {
-	list := r.slots[r.idList.present].value
-	emitOne := func(element pcommon.Value) {
+	list := &r.slots[r.idList.present]
+	emitOne := func(element value) {
 		r.ID, r.details.Aliases = evidence.ID{}, r.details.Aliases[:0]
-		if r.addID(valueOf(element), evidence.MessageID); !r.ID.IsZero() {
+		if r.addID(element, evidence.MessageID); !r.ID.IsZero() {
 			r.emit()
 			emitted = true
 		}
 	}
-	if list.Type() != pcommon.ValueTypeSlice {
-		emitOne(list)
+	if list.text != "" || list.other.Type() != pcommon.ValueTypeSlice {
+		emitOne(list.value())
 		return emitted
 	}
-	for _, element := range list.Slice().All() {
-		emitOne(element)
+	for _, element := range list.other.Slice().All() {
+		emitOne(valueOf(element))
 	}
 	return emitted
 }

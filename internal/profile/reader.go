@@ -57,13 +57,20 @@ type Reader struct {
 	keys sieve
 }
 
-// slot holds a known attribute. text is its value if that is a string, read while the scan has it at hand.
+// slot holds the value of a known attribute: as text, or if that is empty in other.
 type slot struct {
-	value pcommon.Value
 	text  string
+	other pcommon.Value
 }
 
-func slotOf(attribute pcommon.Value) slot { return slot{attribute, attribute.Str()} }
+func slotOf(attribute pcommon.Value) slot { return slot{attribute.Str(), attribute} }
+
+func (s *slot) value() value {
+	if s.text != "" {
+		return value{text: s.text}
+	}
+	return valueOf(s.other)
+}
 
 type resourceValue struct {
 	value

@@ -57,12 +57,16 @@ func (r *Reader) scan(p *plan, attributes pcommon.Map) *plan {
 				}
 			}
 			if difference == 0 {
-				text := attribute.Str()
-				if g.slot.value, g.slot.text = attribute, text; g.values == nil {
-					p = g.to
-					continue
-				}
-				if text != "" {
+				if text := attribute.Str(); text == "" {
+					if g.slot.text, g.slot.other = "", attribute; g.values == nil {
+						p = g.to
+						continue
+					}
+				} else {
+					if g.slot.text = text; g.values == nil {
+						p = g.to
+						continue
+					}
 					if head, tail := ends(text); head == g.value.head && tail == g.value.tail && len(text) == len(g.value.text) {
 						p = g.toValue
 						continue
