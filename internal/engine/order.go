@@ -100,7 +100,6 @@ func (s *sorter) drain(parcels []*parcel, cut evidence.Time, apply func([]eviden
 // open adds the tickets of a due parcel.
 func (s *sorter) open(number int, cut evidence.Time) {
 	p := s.due[number]
-	s.readAhead += touch(p.batch.Bytes())
 	if p.sources == nil {
 		p.sources = s.sources.Sources(&p.batch)
 	}
@@ -137,13 +136,6 @@ func (s *sorter) touchRecords(block []ticket) (sum byte) {
 	for _, t := range block {
 		data := s.due[t.parcel].batch.Bytes()
 		sum += data[t.position] + data[min(int(t.position)+cacheLine, len(data)-1)]
-	}
-	return sum
-}
-
-func touch(data []byte) (sum byte) {
-	for i := 0; i < len(data); i += cacheLine {
-		sum += data[i]
 	}
 	return sum
 }

@@ -53,7 +53,8 @@ func (s *ticketSorter) distribute(tickets []ticket) {
 	s.ends = append(s.ends, make([]uint32, buckets)...)
 	s.spare = append(s.spare[:0], tickets...)
 	ends := s.ends[depth:]
-	crowded := scatter(tickets, s.spare, ends, least, uint(shift))
+	crowded := findStarts(tickets, ends, least, uint(shift))
+	scatter(tickets, s.spare, ends, least, uint(shift))
 	for i, from := 0, uint32(0); crowded > fewTickets && i < len(ends); i++ {
 		s.distribute(tickets[from:ends[i]])
 		from = ends[i]
@@ -61,6 +62,9 @@ func (s *ticketSorter) distribute(tickets []ticket) {
 	s.ends = s.ends[:depth]
 }
 
+// These loops are kept out of line, where their values stay in registers.
+//
+//go:noinline
 func bounds(tickets []ticket) (least, most int64) {
 	least, most = math.MaxInt64, math.MinInt64
 	for _, t := range tickets {
@@ -69,22 +73,30 @@ func bounds(tickets []ticket) (least, most int64) {
 	return least, most
 }
 
-// scatter copies tickets to their buckets. It leaves the end of each in ends, and returns the size of the largest.
-func scatter(to, from []ticket, ends []uint32, least int64, shift uint) (crowded uint32) {
-	shift &= 63
-	for _, t := range from {
-		ends[uint64(t.order-least)>>shift]++
+// findStarts sets where each bucket will begin, and returns the size of the largest.
+//
+//go:noinline
+func findStarts(tickets []ticket, starts []uint32, least int64, shift uint) (crowded uint32) {
+	for _, t := range tickets {
+		starts[uint64(t.order-least)>>(shift&63)]++
 	}
 	var sum uint32
-	for i, size := range ends {
-		ends[i], sum, crowded = sum, sum+size, max(crowded, size)
-	}
-	for _, t := range from {
-		end := &ends[uint64(t.order-least)>>shift]
-		place := *end
-		to[place], *end = t, place+1
+	for i, size := range starts {
+		starts[i], sum, crowded = sum, sum+size, max(crowded, size)
 	}
 	return crowded
+}
+
+// scatter copies tickets to their buckets, which moves the start of each to its end.
+//
+//go:noinline
+func scatter(to, from []ticket, starts []uint32, least int64, shift uint) {
+	for _, t := range from {
+		next := &starts[uint64(t.order-least)>>(shift&63)]
+		place := *next
+		*next = place + 1
+		to[place] = t
+	}
 }
 
 // settleTies replaces each run of sorted tickets that have one order with the start of it that breakTie leaves.
