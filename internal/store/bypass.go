@@ -37,11 +37,14 @@ type files struct {
 	trouble error
 }
 
-func (f *files) Close(ctx context.Context) error {
-	if f.bypass == nil {
-		return f.Client.Close(ctx)
+// Close gives up on a file that hangs, since file_storage closes one only after the write under way.
+func (f *files) Close(ctx context.Context) (err error) {
+	for _, file := range []storage.Client{f.Client, f.bypass} {
+		if file != nil {
+			err = errors.Join(err, new(watchdog).run(func() error { return file.Close(ctx) }))
+		}
 	}
-	return errors.Join(f.Client.Close(ctx), f.bypass.Close(ctx))
+	return err
 }
 
 // bypass needs the store's appending lock.

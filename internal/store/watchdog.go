@@ -5,13 +5,13 @@ import (
 	"time"
 )
 
-// maxStep is how long one step of a checkpoint may hold up cuts. It is long, since a step that is only slow
-// would cost the whole checkpoint.
+// maxStep is how long one step of a checkpoint may hold up cuts, or one of a stop the shutdown. It is long, since
+// a step that is only slow would cost the whole checkpoint.
 const maxStep = 30 * time.Second
 
-var errHung = fmt.Errorf("storage has not answered a checkpoint for %s", maxStep)
+var errHung = fmt.Errorf("storage has not answered for %s", maxStep)
 
-// watchdog lets a checkpoint fail where it would hang. A step that it gave up on may still take effect, so it
+// watchdog lets a step fail where it would hang. A step that it gave up on may still take effect, so it
 // begins no other until that one has returned.
 type watchdog struct{ abandoned chan error }
 
