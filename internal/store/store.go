@@ -174,11 +174,13 @@ func (s *Store) Append(ctx context.Context, parts ...[]byte) error {
 	return nil
 }
 
-// Settle follows the last Append, and leaves the whole state in the main file.
+// Settle follows the last Append, and leaves the whole state in the main file. If that hangs, the bypass keeps its part.
 func (s *Store) Settle(ctx context.Context) error {
-	s.appending.Lock()
-	defer s.appending.Unlock()
-	return s.bypass.settle(ctx)
+	return new(watchdog).run(func() error {
+		s.appending.Lock()
+		defer s.appending.Unlock()
+		return s.bypass.settle(ctx)
+	})
 }
 
 // step runs one operation of a checkpoint. It lets an Append that waits go first: the extension's own lock is not

@@ -17,7 +17,7 @@ type watchdog struct{ abandoned chan error }
 
 func (w *watchdog) isHung() bool { return w.abandoned != nil && len(w.abandoned) == 0 }
 
-// run takes a step that changes nothing but storage.
+// run takes a step that changes nothing but storage, or what it holds a lock for.
 func (w *watchdog) run(step func() error) error {
 	if w.isHung() {
 		return errHung

@@ -55,3 +55,19 @@ func TestAWriteThatHangsDoesNotHangTheClosing(t *testing.T) {
 		assert.True(t, main.closed.Load(), "the file is let go once it answers")
 	})
 }
+
+func TestAWriteThatHangsDoesNotHangTheSettling(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t)
+		s.main.Slow("", time.Hour)
+		s.add("c")
+		began := time.Now()
+		assert.ErrorContains(t, s.Settle(t.Context()), "has not answered")
+		assert.Less(t, time.Since(began), time.Minute)
+		for range 3 {
+			_, _, state := s.afterACrash()
+			assert.Equal(t, "abc", state)
+			time.Sleep(time.Hour)
+		}
+	})
+}
