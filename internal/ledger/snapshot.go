@@ -251,7 +251,7 @@ func (l *Ledger) noteAbsence(r ref, s *snapshots) {
 		// A transactional send that the broker never showed may have been rolled back.
 		l.raise(r, provenAbsent, s.at)
 	default:
-		if s.at == s.firstAt {
+		if s.comparedAt == 0 {
 			in.queue.consumer.noteWorkUnderWay(s.at)
 		}
 		l.raise(r, absent, s.at)
