@@ -47,6 +47,7 @@ func (l *Ledger) accept(o *evidence.Observation, x *expectation) {
 	var e *entry
 	refusals := l.stats.Refused
 	if k.hasAliases() || !l.areNew(x.hashes) {
+		k.named = l.findID(&o.ID, b.scope.id)
 		var group *batch
 		if head, group = l.identify(&k); group != nil {
 			l.acceptBatch(group, &k, b)

@@ -66,6 +66,7 @@ func (l *Ledger) fetchBuckets(block []evidence.Observation, searches *[BlockLeng
 	var lines [4*BlockLength + 4]*uint32
 	n, searched := uint(0), uint(0)
 	var latest *evidence.ID
+	var latestScope *scope
 	for i := range uint(min(len(block), BlockLength)) {
 		o, x, next := &block[i], &l.expected[i], (*[4]*uint32)(lines[n%(4*BlockLength):])
 		switch {
@@ -84,14 +85,14 @@ func (l *Ledger) fetchBuckets(block []evidence.Observation, searches *[BlockLeng
 			*next, n = [4]*uint32{l.byContext.line(hash), l.deliveries.line(o.Parent), l.deliveries.line(o.Self.Span), l.deliveries.line(o.Link.Span)}, n+4
 		default:
 			// The spans of one delivery often follow each other, and then the first finds the message for the rest.
-			if latest == nil || o.ID.Packed != latest.Packed || o.ID.Form == evidence.LongForm {
+			if latest == nil || o.ID.Packed != latest.Packed || x.binding.scope != latestScope || o.ID.Form == evidence.LongForm {
 				hash := l.hash(o.ID.Packed, uint64(x.binding.scope.id))
 				if o.ID.Form == evidence.LongForm {
 					hash = l.hashLong(o.ID.Long, x.binding.scope.id)
 				}
 				first := l.byID.first(hash)
 				searches[searched%BlockLength], searched = search{&l.byID, first, hash, i}, searched+1
-				next[0], n, latest = &first.slots[0], n+1, &o.ID
+				next[0], n, latest, latestScope = &first.slots[0], n+1, &o.ID, x.binding.scope
 			}
 			if o.Kind != evidence.Settled {
 				lines[n%(4*BlockLength)], n = l.deliveries.line(o.Self.Span), n+1
@@ -132,7 +133,7 @@ func (l *Ledger) searchOn(block []evidence.Observation, failed []search) []searc
 	}
 	sum := l.readAhead
 	for _, s := range again {
-		sum += s.bucket.slots[0] + *l.deliveries.line(block[s.number].Parent)
+		sum += s.bucket.slots[0] + *l.deliveries.line(block[s.number].Parent) // Unknown work has its parent looked up.
 	}
 	l.readAhead = sum
 	return again

@@ -60,9 +60,9 @@ func (l *Ledger) fetchQueues(expected []expectation) {
 
 // Each of these reads a field in every cache line that plain work uses.
 
-func (f *feed) fetch() int64 { return int64(f.since + f.grace.passedAt) }
+func (f *feed) fetch() int64 { return int64(f.since) }
 
-func (ln *lane) fetch() int64 { return int64(len(ln.key) + ln.version) }
+func (ln *lane) fetch() int64 { return int64(ln.version) }
 
 func (q *queue) fetch() int64 {
 	h := &q.startDelay
@@ -71,6 +71,6 @@ func (q *queue) fetch() int64 {
 
 func (c *consumer) fetch() int64 {
 	g := &c.gaps
-	times := c.lastActive + c.crew.runsFrom + c.coverage.from + c.coverage.newestJoined + g.newest[1] + c.snapshots.at
+	times := c.lastActive + c.crew.runsFrom + c.coverage.from + c.coverage.newestJoined + g.newest[1]
 	return int64(times) + int64(g.stragglers.suspect) + g.loss.clean + g.bareLoss.clean
 }

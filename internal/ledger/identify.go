@@ -17,7 +17,7 @@ type clues struct {
 	scope    *scope
 	// consumer is nil on the producer's side.
 	consumer *consumer
-	// named is the message that has the best id in the scope, if that is already known.
+	// named is the message that has the best id in the scope, or zero.
 	named ref
 	// isSpare is set on a nameless delivery from a batch, which opens nothing if the batch is used up.
 	isSpare bool
@@ -41,10 +41,8 @@ const maxFeeders = 16
 // A batch that they name as a whole, by context alone, is returned as such.
 func (l *Ledger) identify(k *clues) (ref, *batch) {
 	head := k.named
-	if head == 0 && !k.ID.IsZero() {
-		if head = l.findID(&k.ID, k.scope.id); head == 0 && (k.hasAliases() || k.consumer != nil) {
-			head = l.findByOtherIDs(k)
-		}
+	if head == 0 && !k.ID.IsZero() && (k.hasAliases() || k.consumer != nil) {
+		head = l.findByOtherIDs(k)
 	}
 	if head != 0 {
 		e := l.entries.at(head)

@@ -196,6 +196,9 @@ func (l *Ledger) freeText(r *ref) {
 
 // findID returns the head of the message that has this id in this scope, or zero.
 func (l *Ledger) findID(id *evidence.ID, scope ref) ref {
+	if id.IsZero() {
+		return 0
+	}
 	hash := l.hashID(id, scope)
 	for r := range l.byID.candidates(hash) {
 		if n := &l.entries.at(r).name; n.scope == scope && l.spells(n, id) {

@@ -28,7 +28,7 @@ func (l *Ledger) notePassage(e *entry, p *progress, in *route, at evidence.Time,
 	if eligible > in.frontier && !e.is(isRestamped) {
 		in.frontier = eligible
 		// Steps closer than this share one, at the later time, which can only delay a finding by as much.
-		if n := len(in.steps); n > 1 && at.Since(in.steps[n-2].at) < l.settings.CutInterval>>6 {
+		if n := len(in.steps); n > 1 && at.Since(in.steps[n-2].at) < l.settings.CutInterval/64 {
 			in.steps[n-1] = frontierStep{eligible, at}
 		} else {
 			in.steps = append(in.steps, frontierStep{eligible, at})

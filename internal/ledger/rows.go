@@ -29,6 +29,7 @@ func (x *rowReader) read(row *evidence.Row) {
 	// A broker's id may be either of those that spans give.
 	x.seen.ID.Role = evidence.WorkID | evidence.MessageID
 	k := clues{Observation: &x.seen, scope: x.binding.scope, consumer: c, creation: row.Creation, likelier: &row.Creation}
+	k.named = x.findID(&k.ID, k.scope.id)
 	class := row.Class
 	if class == "" {
 		class = x.binding.source.Class
