@@ -34,7 +34,7 @@ func (l *Ledger) recognise(k *clues, likely ref) (ref, *entry) {
 		case !o.Link.IsZero():
 			k.creation = o.Link
 		case o.Flags.Has(evidence.ParentIsLocal) || o.Parent.IsZero():
-		case confirmed && named.hasSendAsContext() || o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
+		case confirmed && l.hasSendAsContext(named) || o.ID.IsZero() || l.deliveries.get(o.Parent) == 0:
 			k.creation.Trace, k.creation.Span = o.Self.Trace, o.Parent
 		}
 	}
@@ -44,9 +44,11 @@ func (l *Ledger) recognise(k *clues, likely ref) (ref, *entry) {
 	return k.named, named
 }
 
-// hasSendAsContext reports whether the creation context is a producer's span, and so no delivery's. An event, which
-// always gives a work.id, may have been written within a delivery's span.
-func (e *entry) hasSendAsContext() bool { return e.is(isProduced) && e.name.roles&evidence.WorkID == 0 }
+// hasSendAsContext reports whether the creation context is a producer's span, and so no delivery's. An event
+// may have been written within a delivery's span, and shows as a work.id or as an unordered lane.
+func (l *Ledger) hasSendAsContext(e *entry) bool {
+	return e.is(isProduced) && e.name.roles&evidence.WorkID == 0 && !l.routeOf(e).feed.lane.traits.Has(evidence.Unordered)
+}
 
 func isDelivery(o *evidence.Observation) bool {
 	return o.Kind == evidence.Processed || o.Kind == evidence.Leased && !o.Flags.Has(evidence.Renewal)
