@@ -188,6 +188,10 @@ func (r *recording) addEvent(s step, name string) plog.LogRecord {
 	event := resource.ScopeLogs().AppendEmpty().LogRecords().AppendEmpty()
 	event.SetEventName("work." + name)
 	event.SetTimestamp(r.stamp(s, s.at))
+	if label := s.options["under"]; label != "" {
+		event.SetTraceID(r.labelled[label].TraceID())
+		event.SetSpanID(r.labelled[label].SpanID())
+	}
 	r.describe(s, resource.Resource(), event.Attributes())
 	return event
 }

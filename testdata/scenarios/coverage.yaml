@@ -17,6 +17,16 @@ steps:
 expect:
   - {at: 10m, conservation: conserved|unverifiable, settled: {completed: 2}}
 ---
+name: the delivery within which an event accepted work is no creation context, and begins no coverage
+steps:
+  - 0s send plan queue=plans
+  - 1s process plan queue=plans as=run
+  - 1.05s accepted step under=run
+  - 3s process step under=run omit=context
+  - 20s process backlog omit=context
+expect:
+  - {at: 5m, findings: []}
+---
 name: without contexts, coverage begins after the first retention
 config: {defaults: {retention: 10m}}
 steps:

@@ -410,6 +410,28 @@ steps:
 expect:
   - {at: 90s, conservation: conserved confirmed, findings: []}
 ---
+name: with a small skew, a send of under a second is held up too
+steps:
+  - 0s snapshot terminal_since=-1h skew=0.2
+  - 20s send slow took=900ms
+  - 20.5s snapshot terminal_since=-1h skew=0.2
+  - 81s snapshot slow:queued terminal_since=-1h skew=0.2
+expect:
+  - {at: 90s, conservation: conserved confirmed, findings: []}
+---
+name: the small skew is remembered over a restart, for a snapshot that comes after the send
+only: processor
+config: {storage: disk}
+steps:
+  - 0s snapshot terminal_since=-1h skew=0.2
+  - 2m2s stop
+  - 2m3s start
+  - 4m send slow took=900ms
+  - 4m0.5s snapshot terminal_since=-1h skew=0.2 delay=50s
+  - 6m1s snapshot slow:queued terminal_since=-1h skew=0.2
+expect:
+  - {at: 6m10s, conservation: conserved confirmed, findings: []}
+---
 name: a send that was held up is missing from the snapshot after it ended
 steps:
   - 0s snapshot terminal_since=-1h
