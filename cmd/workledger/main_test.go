@@ -200,7 +200,7 @@ func TestWhatCannotBeUsedIsRefusedWithItsCause(t *testing.T) {
 		"max_atempts":                   {"audit", good, "--set", "defaults.max_atempts=3"},
 		`defaults.order is "lifo"`:      {"audit", good, "--set", "defaults.order=lifo"},
 		"no work_ledger under":          {"audit", good, "--config", file(t, "other.yaml", "processors: {batch: }")},
-		"broken.yaml: yaml: line 1":     {"doctor", good, "--config", file(t, "broken.yaml", "processors: [")},
+		"broken.yaml: yaml: line 2":     {"doctor", good, "--config", file(t, "broken.yaml", "processors:\n  work_ledger: a: b\nexporters:\n")},
 		"see workledger audit --help":   {"audit", good, "--nonsense"},
 		"as in: workledger audit":       {"good"},
 		"either OTLP files or the":      {"explain", "a"},
