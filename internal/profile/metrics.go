@@ -107,7 +107,7 @@ func (r *Reader) readMetric(metric pmetric.Metric, m metricRule, found *depths) 
 }
 
 func (r *Reader) readPoint(point pmetric.NumberDataPoint, m metricRule, found *depths) {
-	r.begin(m.rule.operation, stamp(point.Timestamp()), evidence.None)
+	r.begin(m.operation, stamp(point.Timestamp()), evidence.None)
 	r.readFields(r.bindAttributes(point.Attributes(), m.rule))
 	if r.Source == nil || r.Source.QueueName() == "" {
 		r.malformed = true
