@@ -94,7 +94,7 @@ func (l *Ledger) overtake(in *route) {
 		}
 		for _, r := range l.upTo(fresh, passed-1, l.keyOf) {
 			at := overtakenAt(steps, l.keyOf(r), l.now)
-			if c := in.queue.consumer; at.Since(c.coverage.joinedAt) <= l.settling() {
+			if c := in.queue.consumer; at <= c.coverage.joinedAt {
 				c.noteWorkUnderWay(at)
 			}
 			l.raise(r, overtaken, at)

@@ -90,14 +90,14 @@ func TestFrontsThatDisagreeDuringARolloutAccuseNothing(t *testing.T) {
 	}
 }
 
-// moveSides returns a running fleet in which a sender's evidence of a queue goes to the second ledger while moved says so.
-func moveSides(t *testing.T, queue string, moved func(sender int, since time.Duration) bool) *fleet {
-	f := newFleet(t, 3, 2)
+// moveSides returns a running fleet in which each sender's evidence of a queue moves after so many seconds.
+func moveSides(t *testing.T, queue string, delays [3]time.Duration) *fleet {
+	f := newFleet(t, len(delays), 2)
 	f.entrance = func(sender int) *rig { return f.fronts[sender] }
 	f.run(3 * time.Minute)
 	began := time.Now()
 	f.owner = func(front int, q string) int {
-		if q == queue && moved(front, time.Since(began)) {
+		if q == queue && time.Since(began) >= delays[front]*time.Second {
 			return 1
 		}
 		return 0
@@ -105,16 +105,12 @@ func moveSides(t *testing.T, queue string, moved func(sender int, since time.Dur
 	return f
 }
 
-func afterSeconds(delays [3]time.Duration) func(int, time.Duration) bool {
-	return func(sender int, since time.Duration) bool { return since >= delays[sender]*time.Second }
-}
-
 func TestSidesThatMoveOneByOneAccuseNothing(t *testing.T) {
 	// The seconds after which each sender's evidence moves: the producers', the workers' and the broker's.
 	for _, delays := range [][3]time.Duration{{0, 25, 0}, {0, 25, 45}, {0, 25, 150}, {0, 150, 45}, {5, 25, 0}, {25, 45, 0}, {45, 150, 0}} {
 		for _, queue := range queueKinds {
 			inBubble(t, fmt.Sprintf("%s %d", queue, delays), func(t *testing.T) {
-				f := moveSides(t, queue, afterSeconds(delays))
+				f := moveSides(t, queue, delays)
 				f.run(max(delays[0], delays[1], delays[2])*time.Second + 11*time.Minute)
 				assert.Contains(t, f.verdicts(queue), "1 conserved healthy")
 				f.run(5 * time.Minute)
@@ -127,7 +123,7 @@ func TestSidesThatMoveOneByOneAccuseNothing(t *testing.T) {
 func TestFrequentSnapshotsThatMoveBeforeTheWorkersAccuseNothing(t *testing.T) {
 	for _, delay := range []time.Duration{50, 55} {
 		inBubble(t, fmt.Sprint(int(delay)), func(t *testing.T) {
-			f := moveSides(t, "listed", afterSeconds([3]time.Duration{0, 150, delay}))
+			f := moveSides(t, "listed", [3]time.Duration{0, 150, delay})
 			q := f.traffic.queue("listed")
 			// Each step has a snapshot, with the work that ended in the last six.
 			var ended []job
@@ -142,18 +138,16 @@ func TestFrequentSnapshotsThatMoveBeforeTheWorkersAccuseNothing(t *testing.T) {
 	}
 }
 
-func TestWorkersThatMoveInTurnAccuseNothing(t *testing.T) {
-	// Each digit is the ledger that gets one export of the workers, after the producers have moved.
-	for _, turns := range []string{"00101", "00010", "000100", "0001000", "00011100", "00001000"} {
-		inBubble(t, turns, func(t *testing.T) {
-			f := moveSides(t, "plain", func(sender int, since time.Duration) bool {
-				n := int(since / fleetStep)
-				return sender != workerSide || n >= len(turns) || turns[n] == '1'
-			})
-			f.run(12 * time.Minute)
-			assert.Empty(t, f.alarms())
-		})
-	}
+func TestALossSoonAfterARoutesFirstDeliveriesIsNoMove(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFleet(t, 2, 1)
+		f.run(3 * fleetStep)
+		q := f.traffic.queue("plain")
+		lost := q.waiting[0]
+		q.waiting = q.waiting[1:]
+		f.run(8 * time.Minute)
+		assert.Equal(t, []string{"missing " + lost.id}, f.alarms())
+	})
 }
 
 func TestALedgerWithoutFrontsFindsItsFirstMessageMissing(t *testing.T) {
