@@ -138,29 +138,24 @@ func TestFrequentSnapshotsThatMoveBeforeTheWorkersAccuseNothing(t *testing.T) {
 	}
 }
 
-func TestALossSoonAfterARoutesFirstDeliveriesIsNoMove(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFleet(t, 2, 1)
-		f.run(3 * fleetStep)
-		q := f.traffic.queue("plain")
-		lost := q.waiting[0]
-		q.waiting = q.waiting[1:]
-		f.run(8 * time.Minute)
-		assert.Equal(t, []string{"missing " + lost.id}, f.alarms())
-	})
-}
-
-func TestALedgerWithoutFrontsFindsItsFirstMessageMissing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFleet(t, 0, 1)
-		f.entrance = func(int) *rig { return f.ledgers[0].rig }
-		f.run(fleetStep)
-		q := f.traffic.queue("plain")
-		lost := q.waiting[0]
-		q.waiting = q.waiting[1:]
-		f.run(8 * time.Minute)
-		assert.Equal(t, []string{"missing " + lost.id}, f.alarms())
-	})
+func TestAnEarlyLossIsNoMove(t *testing.T) {
+	for name, c := range map[string]struct{ fronts, stepsBefore int }{
+		"the very first message, without fronts":       {0, 1},
+		"soon after the first deliveries, with fronts": {2, 3},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			f := newFleet(t, c.fronts, 1)
+			if c.fronts == 0 {
+				f.entrance = func(int) *rig { return f.ledgers[0].rig }
+			}
+			f.run(time.Duration(c.stepsBefore) * fleetStep)
+			q := f.traffic.queue("plain")
+			lost := q.waiting[0]
+			q.waiting = q.waiting[1:]
+			f.run(8 * time.Minute)
+			assert.Equal(t, []string{"missing " + lost.id}, f.alarms())
+		})
+	}
 }
 
 func TestWhatAMoveLostExcusesNothingLater(t *testing.T) {
