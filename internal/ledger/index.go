@@ -54,6 +54,9 @@ const (
 	stuck = math.MaxUint8
 )
 
+// The arithmetic in first relies on this size.
+var _ [1 << bucketShift]byte = [unsafe.Sizeof(bucket{})]byte{}
+
 // tagOf avoids 1 as well as 0, since having may take a tag for the one that differs in its lowest bit.
 func tagOf(hash uint64) uint64 { return max(hash&0xff, 2) }
 

@@ -12,7 +12,8 @@ type laneKey struct {
 	key, class, group string
 }
 
-// lane is what the producer's side shows of where work went, less the partition.
+// lane is what the producer's side shows of where work went, less the partition. Here and in feed, the fields
+// that plain work uses come first, in the one cache line that fetch reads.
 type lane struct {
 	version int
 	// threshold is the highest sampling threshold of its producers.
