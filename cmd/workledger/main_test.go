@@ -201,6 +201,7 @@ func TestWhatCannotBeUsedIsRefusedWithItsCause(t *testing.T) {
 		`defaults.order is "lifo"`:      {"audit", good, "--set", "defaults.order=lifo"},
 		"no work_ledger under":          {"audit", good, "--config", file(t, "other.yaml", "processors: {batch: }")},
 		"broken.yaml: yaml: line 2":     {"doctor", good, "--config", file(t, "broken.yaml", "processors:\n  work_ledger: a: b\nexporters:\n")},
+		"cut.yaml: yaml: line 2":        {"doctor", good, "--config", file(t, "cut.yaml", "processors: [")},
 		"see workledger audit --help":   {"audit", good, "--nonsense"},
 		"as in: workledger audit":       {"good"},
 		"either OTLP files or the":      {"explain", "a"},
